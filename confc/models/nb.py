@@ -1,0 +1,113 @@
+"""Paddle Lite's converted models: a header, a FlatBuffers program, and the weights.
+
+The layout is that of lite/model_parser/model_parser.cc and flatbuffers/framework.fbs, and the
+places are the enums of lite/api/paddle_place.h, all as of 2.13.
+"""
+
+import re
+
+from confc.models import flatbuffer, paddle
+from confc.models.flatbuffer import Table
+from confc.models.info import Damaged, ModelInfo, Tensor
+from confc.models.source import Source
+
+_HEADER = 26
+_PROGRAM_BLOCKS = 0
+_BLOCK_VARS, _BLOCK_OPS = 2, 3
+_OP_TYPE, _OP_INPUTS, _OP_OUTPUTS, _OP_ATTRIBUTES = 0, 1, 2, 3
+_SLOT_ARGUMENTS = 1
+_ATTRIBUTE_NAME, _ATTRIBUTE_INT, _ATTRIBUTE_STRING = 0, 2, 4
+_VAR_NAME, _VAR_TYPE = 0, 1
+_TYPE_DENSE, _DENSE_DESC, _DESC_DTYPE, _DESC_DIMS = 2, 0, 0, 1
+
+_TARGETS = (
+    "unk", "host", "x86", "cuda", "arm", "opencl", "any", "fpga", "npu", "xpu", "bm", "mlu",
+    "rknpu", "apu", "huawei_ascend_npu", "imagination_nna", "intel_fpga", "metal", "nnadapter",
+)  # fmt: skip
+_PRECISIONS = (
+    "unk", "float", "int8", "int32", "any", "fp16", "bool", "int64", "int16", "uint8", "fp64",
+)  # fmt: skip
+_LAYOUTS = (
+    "unk", "nchw", "any", "nhwc", "imagedefault", "imagefolder", "imagenw",
+    "metaltexture2darray", "metaltexture2d",
+)  # fmt: skip
+_KERNEL_PLACE = re.compile(r"/([0-9]{1,4})/([0-9]{1,4})/([0-9]{1,4})\Z")
+
+
+def read(source: Source) -> ModelInfo:
+    layout, length = source.integers("H16xQ", 0)
+    # A release's tag ("v2.13-rc"), or the commit of any other build.
+    build = source.read(2, 16).partition(b"\0")[0].decode(errors="replace")
+    release = re.match(r"v?([0-9]+\.[0-9]+)", build)
+    version = f"Paddle Lite {build}"
+    facts: dict[str, object] = {"converter": release[1] if release else "", "meta_version": layout}
+    source.require(_HEADER + length)
+    if layout == 0:  # from before 2.7, when programs were not FlatBuffers
+        return ModelInfo("nb", version, facts=facts | {"places": [], "kernels": {}})
+    if layout == 2:
+        _walk_weights(source, _HEADER + length)
+
+    blocks = flatbuffer.root(source.read(_HEADER, length)).tables(_PROGRAM_BLOCKS)
+    ops = [(op.string(_OP_TYPE), op) for block in blocks for op in block.tables(_BLOCK_OPS)]
+    if not ops:
+        raise Damaged("it holds no ops")
+    kernels: dict[str, set[str]] = {}
+    for name, op in ops:
+        kernels.setdefault(name, set()).update(_places(op))
+    places = sorted(set().union(*kernels.values()))
+    variables = {var.string(_VAR_NAME): var for var in blocks[0].tables(_BLOCK_VARS)}
+    feeds = _by_column([op for name, op in ops if name == "feed"], _OP_OUTPUTS)
+    facts["places"] = places
+    facts["kernels"] = {name: sorted(kernels[name]) for name in sorted(kernels)}
+    return ModelInfo(
+        format="nb",
+        version=version,
+        inputs=tuple(_input(name, variables.get(name)) for name in feeds),
+        outputs=tuple(_by_column([op for name, op in ops if name == "fetch"], _OP_INPUTS)),
+        ops=frozenset(kernels),
+        quantized=any("/int8/" in place for place in places) or paddle.is_quantized(kernels),
+        facts=facts,
+    )
+
+
+def _walk_weights(source: Source, position: int) -> None:
+    """Steps over the weights, since most downloads that break off do so among them."""
+    (reserved,) = source.integers("2xH", position)
+    position += 4 + reserved
+    header, count = source.integers("HH", position)
+    position += 2 + header
+    for _ in range(count):
+        position += 4 + source.integers("I", position)[0]
+    source.require(position)
+
+
+def _attribute(op: Table, name: str) -> Table | None:
+    attributes = op.tables(_OP_ATTRIBUTES)
+    return next((item for item in attributes if item.string(_ATTRIBUTE_NAME) == name), None)
+
+
+def _places(op: Table) -> list[str]:
+    """The place of the kernel that the converter chose: `conv2d/def/4/1/1` is arm/float/nchw."""
+    kernel = _attribute(op, "__@kernel_type_attr@__")
+    found = _KERNEL_PLACE.search(kernel.string(_ATTRIBUTE_STRING)) if kernel else None
+    if not found:
+        return []
+    parts = zip((_TARGETS, _PRECISIONS, _LAYOUTS), map(int, found.groups()), strict=True)
+    return ["/".join(names[code] if code < len(names) else str(code) for names, code in parts)]
+
+
+def _by_column(ops: list[Table], side: int) -> list[str]:
+    def column(op: Table) -> int:
+        attribute = _attribute(op, "col")
+        return attribute.integer(_ATTRIBUTE_INT) if attribute else 0
+
+    slots = (slot for op in sorted(ops, key=column) for slot in op.tables(side))
+    return [name for slot in slots for name in slot.strings(_SLOT_ARGUMENTS)]
+
+
+def _input(name: str, var: Table | None) -> Tensor:
+    desc = var.table(_VAR_TYPE, _TYPE_DENSE, _DENSE_DESC) if var else None
+    if desc is None:
+        return Tensor(name, "", None)
+    shape = tuple(max(dim, -1) for dim in desc.integers(_DESC_DIMS, "q"))
+    return Tensor(name, paddle.dtype_name(desc.integer(_DESC_DTYPE)), shape or None)

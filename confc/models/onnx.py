@@ -1,0 +1,142 @@
+"""ONNX models. The field numbers are those of onnx/onnx.proto."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from confc.models.info import CutShort, Damaged, ModelInfo, Tensor, element_count, float_type
+from confc.models.protobuf import Message
+from confc.models.source import Source
+
+_MODEL_IR, _MODEL_PRODUCER, _MODEL_GRAPH, _MODEL_OPSET, _MODEL_FUNCTION = 1, 2, 7, 8, 25
+_OPSET_DOMAIN, _OPSET_VERSION = 1, 2
+_FUNCTION_NODE = 7
+_GRAPH_NODE, _GRAPH_WEIGHT, _GRAPH_INPUT, _GRAPH_OUTPUT, _GRAPH_SPARSE_WEIGHT = 1, 5, 11, 12, 15
+_NODE_OP, _NODE_ATTRIBUTE = 4, 5
+_ATTRIBUTE_TENSORS, _ATTRIBUTE_GRAPHS = (5, 10), (6, 11)
+_TENSOR_DIMS, _TENSOR_DTYPE, _TENSOR_NAME, _TENSOR_EXTERNAL = 1, 2, 8, 13
+_SPARSE_VALUES = 1
+_ENTRY_KEY, _ENTRY_VALUE = 1, 2
+_VALUE_NAME, _VALUE_TYPE = 1, 2
+_TYPE_TENSOR, _TYPE_DTYPE, _TYPE_SHAPE, _SHAPE_DIM, _DIM_VALUE = 1, 1, 2, 1, 1
+
+_DTYPES = {
+    1: "float32", 2: "uint8", 3: "int8", 4: "uint16", 5: "int16", 6: "int32", 7: "int64",
+    8: "object", 9: "bool", 10: "float16", 11: "float64", 12: "uint32", 13: "uint64",
+    14: "complex64", 15: "complex128", 16: "bfloat16",
+}  # fmt: skip
+_QUANTIZED_OP = re.compile(r"[Qq]uantize|^QLinear|Integer|^Q(Gemm|Attention|Ordered)|NBits$")
+
+
+@dataclass
+class _Contents:
+    """What has been met so far, in the main graph and in those nested in it."""
+
+    ops: set[str] = field(default_factory=set)
+    elements: Counter[str] = field(default_factory=Counter)
+    external: set[str] = field(default_factory=set)
+    subgraphs: list[Message] = field(default_factory=list)
+
+    def add_graph(self, graph: Message) -> set[str]:
+        """Returns the names of the graph's weights."""
+        weights = set()
+        for number, value in graph.fields():
+            if isinstance(value, int):
+                continue
+            if number == _GRAPH_NODE:
+                self.add_node(value)
+            elif number == _GRAPH_WEIGHT:
+                weights.add(self.add_tensor(value))
+            elif number == _GRAPH_SPARSE_WEIGHT:
+                weights.update(map(self.add_tensor, value.children(_SPARSE_VALUES)))
+        return weights
+
+    def add_node(self, node: Message) -> None:
+        for number, value in node.fields():
+            if isinstance(value, int):
+                continue
+            if number == _NODE_OP:
+                self.ops.add(value.text())
+            elif number == _NODE_ATTRIBUTE:
+                self.add_attribute(value)
+
+    def add_attribute(self, attribute: Message) -> None:
+        for number, value in attribute.fields():
+            if isinstance(value, int):
+                continue
+            if number in _ATTRIBUTE_TENSORS:  # Paddle2ONNX keeps every weight in a Constant
+                self.add_tensor(value)
+            elif number in _ATTRIBUTE_GRAPHS:
+                self.subgraphs.append(value)
+
+    def add_tensor(self, tensor: Message) -> str:
+        name, dtype = "", ""
+        dims: list[int] = []
+        for number, value in tensor.fields():
+            if number == _TENSOR_DIMS:
+                dims += [value] if isinstance(value, int) else value.unpacked()
+            elif isinstance(value, int):
+                if number == _TENSOR_DTYPE:
+                    dtype = _DTYPES.get(value, "")
+            elif number == _TENSOR_NAME:
+                name = value.text()
+            elif number == _TENSOR_EXTERNAL and value.string(_ENTRY_KEY) == "location":
+                self.external.add(value.string(_ENTRY_VALUE))
+        self.elements[dtype] += element_count(dims)
+        return name
+
+
+def read(source: Source) -> ModelInfo:
+    model = Message(source, 0, source.size)
+    opsets = {
+        entry.string(_OPSET_DOMAIN) or "ai.onnx": entry.integer(_OPSET_VERSION)
+        for entry in model.children(_MODEL_OPSET)
+    }
+    ir_version = model.integer(_MODEL_IR)
+    graph = model.child(_MODEL_GRAPH)
+    if graph is None:
+        raise Damaged("it holds no graph")
+    if not opsets and ir_version >= 3:
+        raise CutShort("the list of opsets, which follows the graph, is missing")
+
+    contents = _Contents()
+    weights = contents.add_graph(graph)
+    for function in model.children(_MODEL_FUNCTION):
+        for node in function.children(_FUNCTION_NODE):
+            contents.add_node(node)
+    while contents.subgraphs:
+        contents.add_graph(contents.subgraphs.pop())
+
+    # Before IR 3 the opset was implied. A model of other domains alone has none.
+    opset = opsets.get("ai.onnx", 0) if opsets else 1
+    inputs = map(_input, graph.children(_GRAPH_INPUT))
+    return ModelInfo(
+        format="onnx",
+        version=f"IR {ir_version}, opset {opset}",
+        # Old exporters list the weights among the inputs; nobody feeds those.
+        inputs=tuple(tensor for tensor in inputs if tensor.name not in weights),
+        outputs=tuple(value.string(_VALUE_NAME) for value in graph.children(_GRAPH_OUTPUT)),
+        ops=frozenset(contents.ops),
+        quantized=any(map(_QUANTIZED_OP.search, contents.ops)),
+        facts={
+            "ir_version": ir_version,
+            "opset": opset,
+            "domains": sorted(opsets),
+            "producer": model.string(_MODEL_PRODUCER),
+            "external_data": sorted(contents.external),
+            "float_type": float_type(contents.elements),
+        },
+    )
+
+
+def _input(value: Message) -> Tensor:
+    name = value.string(_VALUE_NAME)
+    tensor = value.child(_VALUE_TYPE, _TYPE_TENSOR)
+    if tensor is None:  # a sequence or a map
+        return Tensor(name, "", None)
+    dtype = _DTYPES.get(tensor.integer(_TYPE_DTYPE), "")
+    shape = tensor.child(_TYPE_SHAPE)
+    if shape is None:
+        return Tensor(name, dtype, None)
+    dims = (max(dim.integer(_DIM_VALUE, -1), -1) for dim in shape.children(_SHAPE_DIM))
+    return Tensor(name, dtype, tuple(dims))

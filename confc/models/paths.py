@@ -1,0 +1,126 @@
+"""Which model files a path in a spec stands for: a file, a folder or a prefix."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from confc.models import detect
+from confc.models.info import ModelError
+
+# What exporters call a program, best first.
+_USUAL_STEMS = ("inference", "model", "__model__")
+_PADDLE = ("pir", "pdmodel")
+_FORMATS = tuple(dict.fromkeys(detect.SUFFIXES.values()))
+
+
+@dataclass(frozen=True)
+class Candidate:
+    format: str | None
+    path: str  # in the spec's own spelling, since generated code will hold it
+    params: str | None  # where Paddle's weights should be, whether or not they are
+    exists: bool
+    weights_folder: bool = False  # each weight is a file of its own beside the program
+
+
+def locate(base: Path, path: str) -> list[Candidate]:
+    """The models at `path`, best first; never none. Raises `ModelError` if it is ambiguous."""
+    # The functions of os.path answer False for any name that the system refuses.
+    full = os.path.join(base, path)
+    if os.path.isdir(full):
+        folder = "" if path in ("", ".") else path.rstrip("/") + "/"
+        found = [folder + name for name in _choose(path, _programs(full))]
+    else:
+        found = [path] if os.path.exists(full) else []
+    if not found:
+        found = [path + end for end in (".json", ".pdmodel") if _is_program(full + end)]
+    if not found:
+        return [_candidate(base, path, detect.by_name(path), exists=False)]
+    return [_candidate(base, file, _format(os.path.join(base, file)), True) for file in found]
+
+
+def _candidate(base: Path, path: str, format: str | None, exists: bool) -> Candidate:
+    if format not in _PADDLE:
+        return Candidate(format, path, None, exists)
+    name = os.path.basename(path)
+    if name not in ("__model__", "model"):
+        return Candidate(format, path, os.path.splitext(path)[0] + ".pdiparams", exists)
+    # Paddle 1 saved either one file of weights, under a name of the user's choice, or one each.
+    prefix = path.removesuffix(name)
+    folder = os.path.join(base, prefix)
+    for params in ("__params__", "params"):
+        if os.path.isfile(os.path.join(folder, params)):
+            return Candidate(format, path, prefix + params, exists)
+    if any(_contents(os.path.join(folder, file)) == "weights" for file in _names(folder)):
+        return Candidate(format, path, None, exists, weights_folder=True)
+    return Candidate(format, path, prefix + "__params__", exists)
+
+
+def _programs(folder: str) -> list[str]:
+    names = [name for name in _names(folder) if _is_program(os.path.join(folder, name))]
+    # Too many other things end in .bin for it to count beside a sure model.
+    return [name for name in names if not name.lower().endswith(".bin")] or names
+
+
+def _is_program(file: str) -> bool:
+    name = os.path.basename(file)
+    format = detect.by_name(name)
+    if name == "model":
+        return _contents(file) == "pdmodel"
+    if format is None or name.startswith("._") or not os.path.isfile(file):  # macOS's metadata
+        return False
+    if format != "pir":
+        return True
+    # Folders hold other JSON too. A damaged program still counts, so that it gets its error.
+    return (
+        name == "inference.json"
+        or os.path.isfile(os.path.splitext(file)[0] + ".pdiparams")
+        or _contents(file) == "pir"
+    )
+
+
+def _choose(folder: str, names: list[str]) -> list[str]:
+    """The files of one model, one for each format that it has been saved in."""
+    families: dict[str | None, list[str]] = {}
+    for name in sorted(names, key=lambda name: _FORMATS.index(detect.by_name(name) or "pdmodel")):
+        format = detect.by_name(name) or "pdmodel"
+        families.setdefault("paddle" if format in _PADDLE else format, []).append(name)
+    stems = set(map(_stem, names))
+    if len(stems) > 1 and stems.isdisjoint(_USUAL_STEMS):
+        listed = ", ".join(names[:8]) + (", ..." if names[8:] else "")
+        raise ModelError(
+            f'the folder "{folder}" holds several models: {listed}',
+            f'name one of them, such as "{folder.rstrip("/") or "."}/{names[0]}"',
+        )
+    chosen = []
+    for family in families.values():
+        present = set(map(_stem, family))
+        sole = min(present) if len(present) == 1 else None
+        best = next((stem for stem in _USUAL_STEMS if stem in present), sole)
+        chosen += [name for name in family if _stem(name) == best]
+    return chosen
+
+
+def _format(file: str) -> str | None:
+    kind = _contents(file)
+    return kind if kind in _FORMATS else detect.by_name(file)
+
+
+def _contents(file: str) -> str | None:
+    if not os.path.isfile(file):
+        return None
+    try:
+        with open(file, "rb") as opened:
+            return detect.identify(opened.read(detect.HEAD), file)
+    except OSError:
+        return None
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except (OSError, ValueError):
+        return []
+
+
+def _stem(name: str) -> str:
+    return os.path.splitext(name)[0]

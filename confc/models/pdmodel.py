@@ -1,0 +1,91 @@
+"""Paddle's protobuf programs. The field numbers are those of its framework.proto."""
+
+from collections import Counter
+
+from confc.models import paddle
+from confc.models.info import Damaged, ModelInfo, Tensor, element_count, float_type
+from confc.models.protobuf import Message
+from confc.models.source import Source
+
+_PROGRAM_BLOCK, _PROGRAM_VERSION, _VERSION_NUMBER = 1, 4, 1
+_BLOCK_VAR, _BLOCK_OP = 3, 4
+_VAR_NAME, _VAR_TYPE, _VAR_PERSISTABLE = 1, 2, 3
+_TYPE_KIND, _TYPE_DENSE, _DENSE_DESC = 1, 3, 1
+_OP_INPUT, _OP_OUTPUT, _OP_TYPE, _OP_ATTRIBUTE = 1, 2, 3, 4
+_SLOT_ARGUMENT = 2
+_ATTRIBUTE_NAME, _ATTRIBUTE_INT = 1, 3
+# The feed list, the fetch list and raw variables are persistable, yet never saved.
+_UNSAVED_KINDS = (9, 10, 17)
+
+
+def read(source: Source) -> ModelInfo:
+    program = Message(source, 0, source.size)
+    blocks = list(program.children(_PROGRAM_BLOCK))
+    ops = [(op.string(_OP_TYPE), op) for block in blocks for op in block.children(_BLOCK_OP)]
+    if not ops:
+        raise Damaged("it holds no ops")
+    feeds = _by_column([op for name, op in ops if name == "feed"], _OP_OUTPUT)
+    fetches = _by_column([op for name, op in ops if name == "fetch"], _OP_INPUT)
+
+    inputs = {name: Tensor(name, "", None) for name in feeds}
+    elements: Counter[str] = Counter()
+    for block in blocks:
+        for var in block.children(_BLOCK_VAR):
+            if block is blocks[0] and var.string(_VAR_NAME) in inputs:
+                tensor = _tensor(var)
+                inputs[tensor.name] = tensor
+            elif _is_weight(var):
+                tensor = _tensor(var)
+                elements[tensor.dtype] += element_count(tensor.shape or ())
+
+    exporter = _exporter(program)
+    names = frozenset(name for name, _ in ops)
+    return ModelInfo(
+        format="pdmodel",
+        version=f"Paddle {exporter}" if exporter else "",
+        inputs=tuple(inputs.values()),
+        outputs=tuple(fetches),
+        ops=names,
+        quantized=paddle.is_quantized(names),
+        facts={
+            "exporter": exporter,
+            "has_weights": bool(elements),
+            "float_type": float_type(elements),
+        },
+    )
+
+
+def _by_column(ops: list[Message], side: int) -> list[str]:
+    """The variables of feed or fetch ops, in the order in which a predictor lists them."""
+    slots = (op.child(side) for op in sorted(ops, key=_column))
+    return [slot.string(_SLOT_ARGUMENT) for slot in slots if slot]
+
+
+def _column(op: Message) -> int:
+    for attribute in op.children(_OP_ATTRIBUTE):
+        if attribute.string(_ATTRIBUTE_NAME) == "col":
+            return attribute.integer(_ATTRIBUTE_INT)
+    return 0
+
+
+def _is_weight(var: Message) -> bool:
+    kind = var.child(_VAR_TYPE) if var.integer(_VAR_PERSISTABLE) else None
+    return kind is not None and kind.integer(_TYPE_KIND) not in _UNSAVED_KINDS
+
+
+def _tensor(var: Message) -> Tensor:
+    name = var.string(_VAR_NAME)
+    desc = var.child(_VAR_TYPE, _TYPE_DENSE, _DENSE_DESC)
+    if desc is None:
+        return Tensor(name, "", None)
+    shape = tuple(max(dim, -1) for dim in desc.integers(paddle.DESC_DIMS))
+    return Tensor(name, paddle.dtype_name(desc.integer(paddle.DESC_DTYPE)), shape)
+
+
+def _exporter(program: Message) -> str:
+    """2006002 is 2.6.2. Development builds write 0."""
+    version = program.child(_PROGRAM_VERSION)
+    number = version.integer(_VERSION_NUMBER) if version else 0
+    if number < 1_000_000:
+        return ""
+    return f"{number // 1_000_000}.{number // 1000 % 1000}.{number % 1000}"

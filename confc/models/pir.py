@@ -1,0 +1,109 @@
+"""Paddle 3's JSON programs.
+
+The short keys are those of paddle/fluid/pir/serialize_deserialize/include/schema.h: `#` is a
+kind, `A` the attributes, `N` a name, `AT` a value, `O` the results, `TT` a type and `D` data.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from confc.models import paddle
+from confc.models.info import CutShort, Damaged, ModelInfo, Tensor, element_count, float_type
+from confc.models.source import Source
+
+_DTYPES = {
+    "t_bool": "bool", "t_i8": "int8", "t_ui8": "uint8", "t_i16": "int16", "t_i32": "int32",
+    "t_i64": "int64", "t_f16": "float16", "t_bf16": "bfloat16", "t_f32": "float32",
+    "t_f64": "float64", "t_c64": "complex64", "t_c128": "complex128",
+}  # fmt: skip
+
+
+def read(source: Source) -> ModelInfo:
+    data = source.read(0, source.size)
+    try:
+        document = json.loads(data)
+    except json.JSONDecodeError as error:
+        at_end = error.msg.startswith("Unterminated") or len(error.doc.rstrip()) - error.pos < 6
+        if at_end and error.msg != "Extra data":
+            raise CutShort("its JSON stops half-way") from None
+        raise Damaged(f"its JSON breaks at line {error.lineno}, column {error.colno}") from None
+    except (ValueError, RecursionError):
+        raise Damaged("it is not JSON that Paddle can parse") from None
+    try:
+        return _describe(document)
+    except (LookupError, TypeError, AttributeError):
+        # Any value of the document may be missing, or of another type than Paddle writes.
+        raise Damaged("its JSON is not laid out as a Paddle program") from None
+
+
+def _describe(document: Any) -> ModelInfo:
+    version = _exactly(int, document["base_code"]["version"])
+    program = document["program"]
+    names = set()
+    elements: Counter[str] = Counter()
+    pending = [program]
+    while pending:
+        for op in _ops(pending.pop()):
+            names.add(_name(op))
+            if "regions" in op:
+                pending.append(op)
+            elif _name(op) == "parameter":
+                weight = _result("", op)
+                elements[weight.dtype] += element_count(weight.shape or ())
+
+    main = list(_ops(program))
+    feeds = (op for op in main if _name(op) in ("data", "feed"))
+    return ModelInfo(
+        format="pir",
+        version=f"PIR version {version}",
+        inputs=tuple(_result(_exactly(str, _attribute(op, "name")), op) for op in feeds),
+        outputs=_outputs(main),
+        ops=frozenset(names),
+        quantized=paddle.is_quantized(names),
+        facts={
+            "pir_version": version,
+            "has_weights": bool(elements),
+            "float_type": float_type(elements),
+        },
+    )
+
+
+def _ops(owner: Any) -> Iterator[Any]:
+    for region in owner["regions"]:
+        for block in region["blocks"]:
+            yield from block["ops"]
+
+
+def _name(node: Any) -> str:
+    """`1.conv2d` without its dialect's number. Parameters are so many that they are just `p`."""
+    name: str = _exactly(str, node["#"]).rpartition(".")[2]
+    return "parameter" if name == "p" else name
+
+
+def _attribute(op: Any, name: str) -> Any:
+    return {attribute["N"]: attribute["AT"] for attribute in op["A"]}[name]["D"]
+
+
+def _result(name: str, op: Any) -> Tensor:
+    results = op["O"]
+    kind = (results[0] if isinstance(results, list) else results)["TT"]
+    if _name(kind) != "t_dtensor":
+        return Tensor(name, "", None)
+    dtype, dims = kind["D"][:2]
+    shape = tuple(max(_exactly(int, dim), -1) for dim in dims)
+    return Tensor(name, _DTYPES.get(_name(dtype), ""), shape)
+
+
+def _outputs(ops: list[Any]) -> tuple[str, ...]:
+    fetches = [op for op in ops if _name(op) == "fetch"]
+    fetches.sort(key=lambda op: _attribute(op, "col"))
+    return tuple(_exactly(str, _attribute(op, "name")) for op in fetches)
+
+
+def _exactly(kind: type, value: Any) -> Any:
+    if type(value) is not kind:
+        raise TypeError
+    # JSON can spell half a surrogate pair, which no output could then encode.
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value

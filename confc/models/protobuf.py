@@ -1,0 +1,107 @@
+"""The protobuf wire format, walked lazily: a field that nobody opens is never read."""
+
+from collections.abc import Iterator
+
+from confc.models.info import CutShort, Damaged
+from confc.models.source import Source
+
+_VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
+_LONGEST_VARINT = 10
+_LONGEST_VALUE = 1 << 16  # of a name or a list of dimensions
+
+
+class Message:
+    """A length-delimited field: a nested message, a string or a packed list."""
+
+    __slots__ = ("end", "source", "start")
+
+    def __init__(self, source: Source, start: int, end: int) -> None:
+        self.source = source
+        self.start = start
+        self.end = end
+
+    def fields(self) -> Iterator[tuple[int, "int | Message"]]:
+        """Each field's number and value, except floats, which no reader needs."""
+        source, position, end = self.source, self.start, self.end
+        while position < end:
+            head = source.peek(position, 2 * _LONGEST_VARINT)
+            key, used = _varint(head, 0)
+            number, wire = key >> 3, key & 7
+            if number == 0 or wire not in (_VARINT, _BYTES, _FIXED32, _FIXED64):
+                raise Damaged(f"byte {position:,} starts no field")
+            if wire in (_FIXED32, _FIXED64):
+                value = length = 4 if wire == _FIXED32 else 8
+            else:
+                value, used = _varint(head, used)
+                length = value if wire == _BYTES else 0
+            position += used + length
+            if position > end:
+                if end == source.size and self.start == 0:
+                    source.require(position)
+                raise Damaged(f"a field runs past byte {end:,}, where its parent ends")
+            if wire == _BYTES:
+                yield number, Message(source, position - length, position)
+            elif wire == _VARINT:
+                yield number, _signed(value)
+
+    def children(self, number: int) -> Iterator["Message"]:
+        for found, value in self.fields():
+            if found == number and isinstance(value, Message):
+                yield value
+
+    def child(self, *path: int) -> "Message | None":
+        """The message that these field numbers lead to, one for each level."""
+        found = next(self.children(path[0]), None)
+        return found.child(*path[1:]) if found and path[1:] else found
+
+    def integer(self, number: int, default: int = 0) -> int:
+        for found, value in self.fields():
+            if found == number and isinstance(value, int):
+                return value
+        return default
+
+    def integers(self, number: int) -> list[int]:
+        """A repeated integer, packed or not."""
+        values = []
+        for found, value in self.fields():
+            if found == number:
+                values += [value] if isinstance(value, int) else value.unpacked()
+        return values
+
+    def string(self, number: int) -> str:
+        found = self.child(number)
+        return found.text() if found else ""
+
+    def text(self) -> str:
+        return self._bytes().decode(errors="replace")
+
+    def unpacked(self) -> list[int]:
+        data, at, values = self._bytes(), 0, []
+        while at < len(data):
+            value, at = _varint(data, at)
+            values.append(_signed(value))
+        return values
+
+    def _bytes(self) -> bytes:
+        length = self.end - self.start
+        if length > _LONGEST_VALUE:
+            raise Damaged(f"the name or shape at byte {self.start:,} is {length:,} bytes long")
+        return self.source.read(self.start, length)
+
+
+def _varint(data: bytes, at: int) -> tuple[int, int]:
+    value = shift = 0
+    while at < len(data):
+        byte = data[at]
+        at += 1
+        value |= (byte & 0x7F) << shift
+        if byte < 0x80:
+            return value, at
+        shift += 7
+        if shift == 7 * _LONGEST_VARINT:
+            raise Damaged("a number in it never ends")
+    raise CutShort("it ends in the middle of a number")
+
+
+def _signed(value: int) -> int:
+    return value if value < 1 << 63 else value % (1 << 63) - (1 << 63)

@@ -1,0 +1,110 @@
+"""Hands a file to the reader of its format, and says what is wrong in the user's words."""
+
+import importlib
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from confc.models import detect
+from confc.models.info import CutShort, Damaged, ModelError, ModelInfo, OtherFile
+from confc.models.source import Source
+
+_AGAIN = "copy, download or export it again"
+
+
+def read_model(path: Path) -> ModelInfo:
+    """Describes the model in this file. Raises `ModelError` if no runtime could load it."""
+    with _opened(path) as source:
+        kind = detect.identify(source.peek(0, detect.HEAD), path.name)
+        if kind is None:
+            raise _unknown(path, source)
+        if kind in detect.OTHER_FILES:
+            raise OtherFile(kind)
+        _check_suffix(path, kind)
+        if kind == "horizon":
+            if path.with_suffix(".xml").is_file():
+                raise OtherFile("openvino")
+            return ModelInfo("horizon")
+        info: ModelInfo = importlib.import_module(f"confc.models.{kind}").read(source)
+        return info
+
+
+def check_weights(path: Path) -> None:
+    """Raises `ModelError` if a model's weights file is missing, empty, a stand-in or cut short."""
+    with _opened(path) as source:
+        kind = detect.identify(source.peek(0, detect.HEAD), "")
+        if kind in ("lfs", "page"):
+            raise OtherFile(kind)
+        if kind == "weights":
+            from confc.models.paddle import walk_weights
+
+            walk_weights(source)
+        elif path.suffix in (".pdiparams", ".pdparams") and kind == "checkpoint":
+            raise OtherFile(kind)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Source]:
+    name = _quoted(path)
+    try:
+        # Opening a pipe would wait for ever.
+        if not stat.S_ISREG(_mode(path)):
+            raise ModelError(f"{name} is not a file", "name the model's file")
+        with path.open("rb") as file:
+            source = Source(file)
+            if not source.size:
+                raise ModelError(f"{name} is empty", _AGAIN)
+            yield source
+    except OSError as error:
+        reason = (error.strerror or "input error").lower()
+        raise ModelError(
+            f"{name} can't be read: {reason}", "check the path and the file's permissions"
+        ) from None
+    except CutShort as error:
+        raise ModelError(f"{name} is cut short: {error}", _AGAIN) from None
+    except Damaged as error:
+        raise ModelError(f"{name} is damaged: {error}", _AGAIN) from None
+    except OtherFile as error:
+        what, fix = detect.OTHER_FILES[error.args[0]]
+        raise ModelError(f"{name} is {what}", fix) from None
+
+
+def _mode(path: Path) -> int:
+    try:
+        return path.stat().st_mode
+    except ValueError:  # a NUL, or half a surrogate pair
+        raise OSError(0, "no file can have this name") from None
+
+
+def _check_suffix(path: Path, kind: str) -> None:
+    """Paddle picks its parser by the suffix alone, and crashes if that is the wrong one."""
+    if kind == "pir" and path.suffix != ".json":
+        found, suffix = "JSON (pir)", ".json"
+    elif kind == "pdmodel" and path.suffix == ".json":
+        found, suffix = "protobuf (pdmodel)", ".pdmodel"
+    else:
+        return
+    raise ModelError(
+        f"{_quoted(path)} holds a {found} program, but Paddle goes by the suffix and would crash",
+        f"rename it to {_quoted(path.with_suffix(suffix))}",
+    )
+
+
+def _unknown(path: Path, source: Source) -> Exception:
+    expected = detect.by_name(path.name)
+    if expected and source.size < 16:
+        return CutShort(f"it has only {source.size} of its bytes")
+    if expected:
+        return ModelError(
+            f"{_quoted(path)} does not hold the {expected} model that its name promises",
+            f"{_AGAIN}; an encrypted model has to be decrypted first",
+        )
+    return ModelError(
+        f"{_quoted(path)} is in no model format that confc knows",
+        "name a model file: " + ", ".join(detect.SUFFIXES),
+    )
+
+
+def _quoted(path: Path) -> str:
+    return f'"{path.name}"'

@@ -1,0 +1,51 @@
+"""Rockchip's converted models: a header, the compiled network, and a description in JSON.
+
+Rockchip does not publish the format. This is the layout that rknn-toolkit2 2.5.0 writes.
+"""
+
+import json
+from typing import Any
+
+from confc.models.info import Damaged, ModelInfo, Tensor
+from confc.models.source import Source
+
+
+def read(source: Source) -> ModelInfo:
+    if source.peek(0, 4) != b"RKNN":  # encrypted
+        return ModelInfo("rknn", facts={"chips": [], "converter": ""})
+    layout, length = source.integers("8xQQ", 0)
+    end = (64 if layout > 1 else 24) + length
+    (described,) = source.integers("Q", end)
+    text = source.read(end + 8, described).rstrip(b"\0").decode(errors="replace")
+    try:
+        return _describe(json.loads(text))
+    except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
+        raise Damaged("the description at its end can't be read") from None
+
+
+def _describe(description: Any) -> ModelInfo:
+    converter = _text(description.get("version", ""))
+    chips = description.get("target_platform", [])
+    chips = [_text(chip).lower() for chip in ([chips] if isinstance(chips, str) else chips)]
+    tensors = {tensor["tensor_id"]: tensor for tensor in description.get("norm_tensor", [])}
+
+    def side(name: str) -> list[Any]:
+        links = [link for link in description.get("graph", []) if link["left"] == name]
+        return [tensors[link["right_tensor_id"]] for link in links]
+
+    return ModelInfo(
+        format="rknn",
+        version=f"rknn-toolkit {converter}" if converter else "",
+        # The runtime converts whatever type it is fed, so an input has none.
+        inputs=tuple(
+            Tensor(_text(tensor["url"]), "", tuple(map(int.__index__, tensor["size"])))
+            for tensor in side("input")
+        ),
+        outputs=tuple(_text(tensor["url"]) for tensor in side("output")),
+        quantized=any(tensor.get("dtype", {}).get("qnt_method") for tensor in tensors.values()),
+        facts={"chips": chips, "converter": converter},
+    )
+
+
+def _text(value: str) -> str:
+    return value.encode(errors="replace").decode()
