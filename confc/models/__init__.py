@@ -3,13 +3,16 @@
 from confc.models.info import ModelError, ModelInfo, Tensor
 from confc.models.paths import Candidate, locate
 from confc.models.read import check_weights, read_model
+from confc.models.sidecar import Sidecar, read_sidecar
 
 __all__ = [
     "Candidate",
     "ModelError",
     "ModelInfo",
+    "Sidecar",
     "Tensor",
     "check_weights",
     "locate",
     "read_model",
+    "read_sidecar",
 ]

@@ -3,22 +3,25 @@
 import struct
 
 from confc.models.info import Damaged
+from confc.models.source import Source
 
 
 class _Buffer:
-    def __init__(self, data: bytes) -> None:
-        self.data = data
+    def __init__(self, source: Source, start: int, length: int) -> None:
+        self.source = source
+        self.start = start
+        self.end = start + length
         # Offsets may share a target, so a small damaged file could describe a huge tree.
         # A sound one is walked in a few times its size.
-        self.budget = 16 * len(data)
+        self.budget = 16 * length
 
     def take(self, offset: int, length: int) -> bytes:
         self.budget -= length
         if self.budget < 0:
             raise Damaged("its tables refer to each other without end")
-        if offset < 0 or offset + length > len(self.data):
+        if offset < self.start or offset + length > self.end:
             raise Damaged("an offset in it points outside the file")
-        return self.data[offset : offset + length]
+        return self.source.read(offset, length)
 
     def integer(self, code: str, offset: int) -> int:
         value: int = struct.unpack("<" + code, self.take(offset, struct.calcsize(code)))[0]
@@ -76,6 +79,6 @@ class Table:
         return range(start, start + width * self._buffer.integer("I", start - 4), width)
 
 
-def root(data: bytes) -> Table:
-    buffer = _Buffer(data)
-    return Table(buffer, buffer.follow(0))
+def root(source: Source, start: int, length: int) -> Table:
+    buffer = _Buffer(source, start, length)
+    return Table(buffer, buffer.follow(start))

@@ -47,7 +47,7 @@ def read(source: Source) -> ModelInfo:
     if layout == 2:
         _walk_weights(source, _HEADER + length)
 
-    blocks = flatbuffer.root(source.read(_HEADER, length)).tables(_PROGRAM_BLOCKS)
+    blocks = flatbuffer.root(source, _HEADER, length).tables(_PROGRAM_BLOCKS)
     ops = [(op.string(_OP_TYPE), op) for block in blocks for op in block.tables(_BLOCK_OPS)]
     if not ops:
         raise Damaged("it holds no ops")

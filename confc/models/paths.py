@@ -38,6 +38,11 @@ def locate(base: Path, path: str) -> list[Candidate]:
     return [_candidate(base, file, _format(os.path.join(base, file)), True) for file in found]
 
 
+def owns_folder(file: Path) -> bool:
+    """Whether the other files of this model's folder are about it, and not about a neighbour."""
+    return file.stem in _USUAL_STEMS or set(map(_stem, _programs(str(file.parent)))) <= {file.stem}
+
+
 def _candidate(base: Path, path: str, format: str | None, exists: bool) -> Candidate:
     if format not in _PADDLE:
         return Candidate(format, path, None, exists)

@@ -12,10 +12,14 @@ _BLOCK_VAR, _BLOCK_OP = 3, 4
 _VAR_NAME, _VAR_TYPE, _VAR_PERSISTABLE = 1, 2, 3
 _TYPE_KIND, _TYPE_DENSE, _DENSE_DESC = 1, 3, 1
 _OP_INPUT, _OP_OUTPUT, _OP_TYPE, _OP_ATTRIBUTE = 1, 2, 3, 4
-_SLOT_ARGUMENT = 2
-_ATTRIBUTE_NAME, _ATTRIBUTE_INT = 1, 3
+_SLOT_NAME, _SLOT_ARGUMENT = 1, 2
+_ATTRIBUTE_NAME, _ATTRIBUTE_INT, _ATTRIBUTE_INTS, _ATTRIBUTE_LONGS = 1, 3, 6, 15
 # The feed list, the fetch list and raw variables are persistable, yet never saved.
 _UNSAVED_KINDS = (9, 10, 17)
+# Ops with an output that only training needs, and that some exporters therefore drop.
+_WITH_XSHAPE = frozenset(
+    ("flatten_contiguous_range", "flatten2", "reshape2", "transpose2", "squeeze2", "unsqueeze2")
+)
 
 
 def read(source: Source) -> ModelInfo:
@@ -51,6 +55,15 @@ def read(source: Source) -> ModelInfo:
             "exporter": exporter,
             "has_weights": bool(elements),
             "float_type": float_type(elements),
+            "blocks": len(blocks),
+            "without_xshape": sorted(
+                {
+                    name
+                    for name, op in ops
+                    if name in _WITH_XSHAPE and not _has(op, _OP_OUTPUT, "XShape")
+                }
+            ),
+            "scalar_fills": any(name == "fill_constant" and _is_scalar(op) for name, op in ops),
         },
     )
 
@@ -62,10 +75,26 @@ def _by_column(ops: list[Message], side: int) -> list[str]:
 
 
 def _column(op: Message) -> int:
-    for attribute in op.children(_OP_ATTRIBUTE):
-        if attribute.string(_ATTRIBUTE_NAME) == "col":
-            return attribute.integer(_ATTRIBUTE_INT)
-    return 0
+    column = _attribute(op, "col")
+    return column.integer(_ATTRIBUTE_INT) if column else 0
+
+
+def _attribute(op: Message, name: str) -> Message | None:
+    attributes = op.children(_OP_ATTRIBUTE)
+    return next((item for item in attributes if item.string(_ATTRIBUTE_NAME) == name), None)
+
+
+def _has(op: Message, side: int, *names: str) -> bool:
+    """Whether a variable is bound to one of these inputs or outputs."""
+    slots = op.children(side)
+    return any(slot.string(_SLOT_NAME) in names and slot.child(_SLOT_ARGUMENT) for slot in slots)
+
+
+def _is_scalar(fill: Message) -> bool:
+    shape = _attribute(fill, "shape")
+    if shape and (shape.integers(_ATTRIBUTE_LONGS) or shape.integers(_ATTRIBUTE_INTS)):
+        return False
+    return not _has(fill, _OP_INPUT, "ShapeTensor", "ShapeTensorList")
 
 
 def _is_weight(var: Message) -> bool:

@@ -21,7 +21,7 @@ _DTYPES = {
 def read(source: Source) -> ModelInfo:
     header, described, compiled = source.integers("4xIII", 0)
     source.require(header + described + compiled)
-    model = flatbuffer.root(source.read(header, described))
+    model = flatbuffer.root(source, header, described)
     nets = model.tables(_MODEL_NETS)
     if not nets:
         raise Damaged("it holds no network")
