@@ -1,0 +1,1 @@
+"""What Paddle Lite would do with a model at some places, answered from tables alone."""
