@@ -12,8 +12,8 @@ class _Buffer:
         self.start = start
         self.end = start + length
         # Offsets may share a target, so a small damaged file could describe a huge tree.
-        # A sound one is walked in a few times its size.
-        self.budget = 16 * length
+        # A sound one is walked in less than its size.
+        self.budget = 4 * length
 
     def take(self, offset: int, length: int) -> bytes:
         self.budget -= length

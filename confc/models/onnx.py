@@ -40,39 +40,41 @@ class _Contents:
     def add_graph(self, graph: Message) -> set[str]:
         """Returns the names of the graph's weights."""
         weights = set()
-        for number, value in graph.fields():
+        for number, value in graph.fields(_GRAPH_NODE, _GRAPH_WEIGHT, _GRAPH_SPARSE_WEIGHT):
             if isinstance(value, int):
                 continue
             if number == _GRAPH_NODE:
                 self.add_node(value)
             elif number == _GRAPH_WEIGHT:
                 weights.add(self.add_tensor(value))
-            elif number == _GRAPH_SPARSE_WEIGHT:
+            else:
                 weights.update(map(self.add_tensor, value.children(_SPARSE_VALUES)))
         return weights
 
     def add_node(self, node: Message) -> None:
-        for number, value in node.fields():
+        for number, value in node.fields(_NODE_OP, _NODE_ATTRIBUTE):
             if isinstance(value, int):
                 continue
             if number == _NODE_OP:
                 self.ops.add(value.text())
-            elif number == _NODE_ATTRIBUTE:
+            else:
                 self.add_attribute(value)
 
     def add_attribute(self, attribute: Message) -> None:
-        for number, value in attribute.fields():
+        for number, value in attribute.fields(*_ATTRIBUTE_TENSORS, *_ATTRIBUTE_GRAPHS):
             if isinstance(value, int):
                 continue
             if number in _ATTRIBUTE_TENSORS:  # Paddle2ONNX keeps every weight in a Constant
                 self.add_tensor(value)
-            elif number in _ATTRIBUTE_GRAPHS:
+            else:
                 self.subgraphs.append(value)
 
     def add_tensor(self, tensor: Message) -> str:
         name, dtype = "", ""
         dims: list[int] = []
-        for number, value in tensor.fields():
+        for number, value in tensor.fields(
+            _TENSOR_DIMS, _TENSOR_DTYPE, _TENSOR_NAME, _TENSOR_EXTERNAL
+        ):
             if number == _TENSOR_DIMS:
                 dims += [value] if isinstance(value, int) else value.unpacked()
             elif isinstance(value, int):

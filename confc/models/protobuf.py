@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from confc.models.info import CutShort, Damaged
 from confc.models.source import Source
 
-_VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
+_VARINT, _BYTES = 0, 2
+_FIXED_WIDTHS = {1: 8, 5: 4}
+_AHEAD = 256
 _LONGEST_VARINT = 10
 _LONGEST_VALUE = 1 << 16  # of a name or a list of dimensions
 
@@ -20,33 +22,37 @@ class Message:
         self.start = start
         self.end = end
 
-    def fields(self) -> Iterator[tuple[int, "int | Message"]]:
-        """Each field's number and value, except floats, which no reader needs."""
+    def fields(self, *wanted: int) -> Iterator[tuple[int, "int | Message"]]:
+        """The number and value of each wanted field. Floats are skipped: no reader needs one."""
         source, position, end = self.source, self.start, self.end
+        data, offset = b"", position
         while position < end:
-            head = source.peek(position, 2 * _LONGEST_VARINT)
-            key, used = _varint(head, 0)
-            number, wire = key >> 3, key & 7
-            if number == 0 or wire not in (_VARINT, _BYTES, _FIXED32, _FIXED64):
-                raise Damaged(f"byte {position:,} starts no field")
-            if wire in (_FIXED32, _FIXED64):
-                value = length = 4 if wire == _FIXED32 else 8
+            at = position - offset
+            if at + 2 * _LONGEST_VARINT > len(data):
+                data, offset, at = source.peek(position, _AHEAD), position, 0
+            # A graph has a million fields, and most have a key and a length of one byte each.
+            if at + 1 < len(data) and data[at] | data[at + 1] < 0x80 and not data[at] & 1:
+                key, value, at = data[at], data[at + 1], at + 2
             else:
-                value, used = _varint(head, used)
-                length = value if wire == _BYTES else 0
-            position += used + length
+                key, at = _varint(data, at)
+                value, at = (0, at) if key & 7 in _FIXED_WIDTHS else _varint(data, at)
+            number, wire = key >> 3, key & 7
+            length = value if wire == _BYTES else 0 if wire == _VARINT else _FIXED_WIDTHS.get(wire)
+            if number == 0 or length is None:
+                raise Damaged(f"byte {position:,} starts no field")
+            position = offset + at + length
             if position > end:
-                if end == source.size and self.start == 0:
+                if self.start == 0:  # the file itself
                     source.require(position)
                 raise Damaged(f"a field runs past byte {end:,}, where its parent ends")
-            if wire == _BYTES:
+            if number in wanted and wire == _BYTES:
                 yield number, Message(source, position - length, position)
-            elif wire == _VARINT:
+            elif number in wanted and wire == _VARINT:
                 yield number, _signed(value)
 
     def children(self, number: int) -> Iterator["Message"]:
-        for found, value in self.fields():
-            if found == number and isinstance(value, Message):
+        for _, value in self.fields(number):
+            if isinstance(value, Message):
                 yield value
 
     def child(self, *path: int) -> "Message | None":
@@ -55,17 +61,16 @@ class Message:
         return found.child(*path[1:]) if found and path[1:] else found
 
     def integer(self, number: int, default: int = 0) -> int:
-        for found, value in self.fields():
-            if found == number and isinstance(value, int):
+        for _, value in self.fields(number):
+            if isinstance(value, int):
                 return value
         return default
 
     def integers(self, number: int) -> list[int]:
         """A repeated integer, packed or not."""
         values = []
-        for found, value in self.fields():
-            if found == number:
-                values += [value] if isinstance(value, int) else value.unpacked()
+        for _, value in self.fields(number):
+            values += [value] if isinstance(value, int) else value.unpacked()
         return values
 
     def string(self, number: int) -> str:

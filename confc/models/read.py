@@ -17,7 +17,7 @@ def read_model(path: Path) -> ModelInfo:
     """Describes the model in this file. Raises `ModelError` if no runtime could load it."""
     with _opened(path) as source:
         kind = detect.identify(source.peek(0, detect.HEAD), path.name)
-        if kind is None:
+        if kind is None or (kind == "json" and source.size < 16):
             raise _unknown(path, source)
         if kind in detect.OTHER_FILES:
             raise OtherFile(kind)

@@ -79,7 +79,7 @@ def _parse(file: Path) -> Any:
             depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > _DEEPEST:
                 raise _broken(file, f"is nested more than {_DEEPEST} levels deep")
-        root = yaml.compose(text, loader)
+        root: Any = yaml.compose(text, loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""

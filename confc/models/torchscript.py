@@ -12,8 +12,8 @@ _OP = re.compile(rb"(?<![\w.])(?:torch|ops\.(\w{1,80}))\.(\w{1,80})\(")
 
 
 def read(source: Source) -> ModelInfo:
-    # The archive's index ends in this mark, and at most a 64 kB comment follows.
-    if b"PK\x05\x06" not in source.peek(max(source.size - 66_000, 0), 66_000):
+    # The archive's index ends in this mark and 18 bytes, and at most a 64 kB comment follows.
+    if b"PK\x05\x06" not in source.peek(max(source.size - 66_000, 0), 66_000)[:-18]:
         raise CutShort("the index at the end of the archive is missing")
     try:
         with zipfile.ZipFile(source.file) as archive:
