@@ -1,0 +1,1 @@
+"""probe, verify and tune: the only code that starts other programs."""

@@ -1,0 +1,87 @@
+"""This machine: its platform in the spec's words, its CPU, and its interpreters' runtimes."""
+
+import os
+import platform
+import re
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from confc.trial.process import Failure, Worker
+
+# The features that decide which kernels and precisions a runtime uses.
+_FEATURES = re.compile(
+    r"avx2?|fma|f16c|avx_vnni|avx512f|avx512_(vnni|bf16|fp16)|amx_(bf16|fp16|int8)"
+    r"|asimd(hp|dp)?|bf16|i8mm|sve2?"
+)
+
+
+class Interpreter(NamedTuple):
+    path: str
+    version: str
+    runtimes: Mapping[str, str]  # each with its version, or "" where that is not known
+
+
+class WrongCall(Exception):
+    """The command line asks for something that can't be done."""
+
+
+def examine(python: str, scratch: Path) -> Interpreter:
+    """`python` is an interpreter, its name on PATH, or a virtual environment's folder."""
+    choices = [python, *(os.path.join(python, name) for name in ("bin/python", "Scripts/python"))]
+    found = next(filter(None, map(shutil.which, choices)), None)
+    if found is None:
+        raise WrongCall(f"--python: {python} is not a program; name the runtime's interpreter")
+    # Not resolved: a virtual environment's interpreter is a link to one that lacks its packages.
+    path = os.path.abspath(found)
+    try:
+        with Worker(path, scratch) as worker:
+            answer = worker.ask("survey", "listing its packages", 60, question="installed")
+    except Failure as failure:
+        cause = " ".join([failure.message, *(f"({x})" for x in failure.log.splitlines()[-1:])])
+        raise WrongCall(f"--python: {python} is not Python 3.7 or later: it {cause}") from None
+    return Interpreter(path, answer["python"], answer["runtimes"])
+
+
+def this_platform() -> str:
+    system = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
+    machine = platform.machine().lower()
+    if machine in ("aarch64", "arm64"):
+        return f"{system}-{'aarch64' if system == 'linux' else 'arm64'}"
+    return f"{system}-{'x86_64' if machine == 'amd64' else machine}"
+
+
+def cpu(root: Path = Path("/")) -> tuple[str, list[str]]:
+    """The processor's name and features; only Linux tells of the features."""
+    text = _text(root / "proc/cpuinfo")
+    name = re.search(r"^(?:model name|Hardware|Model)\s*: (.+)", text, re.MULTILINE)
+    flags = re.search(r"^(?:flags|Features)\s*: (.+)", text, re.MULTILINE)
+    features = [flag for flag in flags[1].split() if _FEATURES.fullmatch(flag)] if flags else []
+    return name[1] if name else platform.processor() or platform.machine(), features
+
+
+def usable_cpus(root: Path = Path("/")) -> int:
+    """The CPUs of the affinity mask, or fewer under the quota of any enclosing cgroup."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limits = [count or 1]
+    for line in _text(root / "proc/self/cgroup").splitlines():
+        _, controllers, name = line.split(":", 2)
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        group = Path(name.lstrip("/"))
+        for level in (group, *group.parents):
+            folder = root / "sys/fs/cgroup" / ("cpu" if controllers else "") / level
+            files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+            words = " ".join(_text(folder / file) for file in files).split()
+            if len(words) == 2 and all(word.isdigit() for word in words):
+                limits.append(int(words[0]) // int(words[1]))
+    return max(1, min(limits))
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace")
+    except OSError:
+        return ""

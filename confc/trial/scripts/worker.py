@@ -1,0 +1,154 @@
+"""Loads and runs one model through generated code, a step at a time.
+
+A request is a line of JSON on stdin, [step, arguments]; the reply is a marked line on stdout.
+"""
+
+from __future__ import annotations
+
+import sys
+
+# This folder must not shadow what a runtime imports. With PYTHONSAFEPATH it is not on the path.
+if __name__ == "__main__" and not getattr(sys.flags, "safe_path", sys.flags.isolated):
+    del sys.path[0]
+
+import contextlib
+import importlib.util
+import json
+import os
+import queue
+import runpy
+import signal
+import threading
+import time
+import warnings
+from typing import Any, BinaryIO
+
+MARK = b"confc-reply "
+
+
+class Steps:
+    def __init__(self) -> None:
+        self.model: Any = None
+        self.arrays: dict[str, Any] = {}
+        self.feeds: list[dict[str, Any]] = []
+        self.outputs: list[list[Any]] = []  # of each case
+        self.latest: list[Any] = []  # of the last timed run, which is of the first case
+
+    def survey(self, question: str, **arguments: Any) -> Any:
+        return sibling("survey")[question](**arguments)
+
+    def load(self, module: str, model: str, options: dict[str, Any]) -> dict[str, Any]:
+        spec = importlib.util.spec_from_file_location("confc_generated", module)
+        assert spec and spec.loader
+        generated = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        with warnings.catch_warnings(record=True) as caught:
+            spec.loader.exec_module(generated)
+            generated.check()  # imports the runtime, which is no part of a model's load time
+            started = time.perf_counter()
+            self.model = getattr(generated, model).load(**options)
+            seconds = time.perf_counter() - started
+        # Generated code blames its caller, this file; what the runtime warns of is noise here.
+        own = [str(found.message) for found in caught if found.filename in (module, __file__)]
+        return {"seconds": seconds, "info": self.model.info, "warnings": sorted(set(own))}
+
+    def run(self, case: dict[str, Any]) -> str | None:
+        """Run one more case, and say what is wrong with its outputs on their own."""
+        self.arrays = self.arrays or sibling("arrays")
+        self.feeds.append(self.arrays["make_feed"](**case))
+        self.outputs.append(self.model.run(self.feeds[-1]))
+        flaw: str | None = self.arrays["flaw"](self.outputs[-1])
+        return flaw
+
+    def time(self, seconds: float, least: int, most: int) -> list[float]:
+        """The seconds that each of several runs of the first case takes."""
+        run, feed, clock = self.model.run, self.feeds[0], time.perf_counter
+        times: list[float] = []
+        end = clock() + seconds
+        while len(times) < least or (len(times) < most and clock() < end):
+            started = clock()
+            self.latest = run(feed)
+            times.append(clock() - started)
+        return times
+
+    def memory(self) -> int | None:
+        """The most bytes that this process has had resident."""
+        # On Linux, getrusage would count the parent's peak too.
+        with contextlib.suppress(OSError), open("/proc/self/status", "rb") as status:
+            for line in status:
+                if line.startswith(b"VmHWM:"):
+                    return int(line.split()[1]) * 1024
+        if sys.platform == "darwin":
+            import resource
+
+            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return None
+
+    def save(self, path: str) -> None:
+        self.arrays["save"](path, self.outputs)
+
+    def compare(self, path: str) -> Any:
+        # Some faults show only in later runs, once the runtime's caches are filled.
+        runs = [*enumerate(self.outputs), *([(0, self.latest)] if self.latest else [])]
+        return self.arrays["compare"](path, runs)
+
+    def values(self) -> list[list[float]]:
+        return [output.ravel().tolist() for output in self.outputs[0]]
+
+
+def sibling(name: str) -> dict[str, Any]:
+    return runpy.run_path(os.path.join(os.path.dirname(os.path.abspath(__file__)), name + ".py"))
+
+
+def die_with_parent() -> None:
+    """Even inside a call that never gives the interpreter back, and without a core file."""
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if sys.platform == "linux":
+        with contextlib.suppress(ImportError, OSError, AttributeError):
+            import ctypes
+
+            set_parent_death_signal = 1
+            ctypes.CDLL(None).prctl(set_parent_death_signal, int(signal.SIGKILL), 0, 0, 0)
+
+
+def listen(stream: BinaryIO, requests: queue.Queue[bytes]) -> None:
+    for line in stream:
+        requests.put(line)
+    # The pipe closes only when confc is gone.
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        os.killpg(0, signal.SIGKILL)
+    os._exit(1)
+
+
+def describe(error: BaseException) -> str:
+    text = " ".join(str(error).split())
+    if len(text) > 600:  # Paddle's run to pages, with the cause at either end
+        text = text[:300] + " ... " + text[-300:]
+    name = type(error).__name__
+    return text if name == "DeploymentError" else f"{name}: {text}"
+
+
+def main() -> None:
+    die_with_parent()
+    # Runtimes print to stdout, so the conversation moves to descriptors of its own.
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    requests: queue.Queue[bytes] = queue.Queue()
+    threading.Thread(target=listen, args=(incoming, requests), daemon=True).start()
+    steps = Steps()
+    while True:
+        step, arguments = json.loads(requests.get())
+        try:
+            reply = {"result": getattr(steps, step)(**arguments)}
+        except Exception as error:
+            reply = {"error": describe(error)}
+        sys.stdout.flush()
+        outgoing.write(MARK + json.dumps(reply, default=str).encode() + b"\n")
+        outgoing.flush()
+
+
+if __name__ == "__main__":
+    main()

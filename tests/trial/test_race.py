@@ -1,0 +1,120 @@
+"""The search, on a simulated machine with its own clock and heavy noise."""
+
+import itertools
+import math
+import random
+
+import pytest
+
+from confc.trial.process import Failure, OutOfTime
+from confc.trial.race import FINALISTS, Entry, Race
+from confc.trial.stats import estimate, percentile
+
+
+class Machine:
+    def __init__(self, seed, speed):
+        self.random, self.speed = random.Random(seed), speed
+        self.now, self.alive, self.most_alive = 0.0, 0, 0
+        self.turns = {}
+
+    def start(self, entry, deadline):
+        self.now += 2
+        if self.now > deadline:
+            self.now = deadline
+            raise OutOfTime
+        self.speed(entry.changes, 0)
+        return Runner(self, entry)
+
+    def race(self, candidates, budget=60):
+        self.entries = [Entry(changes) for changes in candidates]
+        race = Race(self.entries, self.start, clock=lambda: self.now)
+        return race.run(Runner(self, self.entries[0]), budget)
+
+
+class Runner:
+    def __init__(self, machine, entry):
+        self.machine, self.entry = machine, entry
+        machine.alive += 1
+        machine.most_alive = max(machine.most_alive, machine.alive)
+
+    def turn(self):
+        machine = self.machine
+        turns = machine.turns[self.entry] = machine.turns.get(self.entry, 0) + 1
+        spell = 1.5 if int(machine.now / 5) % 2 else 1
+        stall = 3 if machine.random.random() < 0.05 else 1
+        noise = spell * stall * machine.random.lognormvariate(0, 0.08)
+        seconds = machine.speed(self.entry.changes, turns) * noise
+        machine.now += max(seconds, 0.08)
+        return seconds
+
+    def close(self):
+        self.machine.alive -= 1
+
+
+def space(**axes):
+    """Every combination; the first value of an axis is the present one."""
+    return [
+        {key: value for key, value in zip(axes, values, strict=True) if value != axes[key][0]}
+        for values in itertools.product(*axes.values())
+    ]
+
+
+def test_it_comes_near_the_best_of_more_candidates_than_it_has_time_for():
+    factors = {"a": [1, 0.7, 5], "b": [1, 1.8, 0.8], "c": [1, 1.01], "d": [1, 0.85], "e": [1, 1.3]}
+
+    def speed(changes, _):
+        return 0.05 * math.prod(changes.values())
+
+    near = 0
+    for seed in range(40):
+        machine = Machine(seed, speed)
+        winner = machine.race(space(**factors))
+        near += speed(winner.changes, 0) <= 1.1 * 0.05 * 0.7 * 0.8 * 0.85
+        assert machine.now < 61
+        assert (machine.alive, machine.most_alive) == (0, FINALISTS + 2)
+        assert any(entry.status == "untried" for entry in machine.entries)
+    assert near >= 38
+
+
+def test_noise_alone_does_not_change_the_settings():
+    changed = [
+        Machine(seed, lambda *_: 0.05).race(space(a=[0, 1, 2], b=[0, 1, 2])).changes
+        for seed in range(60)
+    ]
+    assert not any(changed)
+
+
+def test_a_hopeless_candidate_gets_one_turn():
+    machine = Machine(0, lambda changes, _: 0.5 if changes else 0.02)
+    assert machine.race(space(a=[0, 1])).changes == {}
+    assert (machine.entries[1].status, machine.turns[machine.entries[1]]) == ("dropped", 1)
+
+
+@pytest.mark.parametrize("failing_turn", [0, 1, 9, 20])
+def test_the_fastest_does_not_win_if_it_fails_at_any_point(failing_turn):
+    def speed(changes, turn):
+        if changes.get("a") == 1 and turn == failing_turn:
+            raise Failure("crashed")
+        return {None: 0.05, 1: 0.01, 2: 0.0103}[changes.get("a")]
+
+    machine = Machine(0, speed)
+    assert machine.race(space(a=[0, 1, 2])).changes == {"a": 2}
+    assert (machine.entries[1].status, machine.entries[1].problem) == ("failed", "crashed")
+    assert machine.alive == 0
+
+
+def test_with_no_time_the_present_settings_stay():
+    machine = Machine(0, lambda changes, _: 0.01 if changes else 0.05)
+    assert machine.race(space(a=[0, 1]), budget=0).changes == {}
+    assert machine.entries[1].status == "untried"
+
+
+def test_intervals_are_the_sign_tests():
+    assert estimate(range(1, 6)) == (3, 0, math.inf)
+    assert estimate(range(1, 7)) == (3.5, 1, 6)
+    assert estimate(range(1, 21)) == (10.5, 6, 15)
+    assert estimate(range(1, 21), 0.99) == (10.5, 4, 17)
+
+
+def test_percentile():
+    assert [percentile(range(1, n + 1), 95) for n in (1, 10, 20, 100)] == [1, 10, 19, 95]
