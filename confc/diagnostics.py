@@ -1,0 +1,172 @@
+"""What confc has to say about a spec, and where in the spec."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Protocol
+
+Severity = Literal["error", "warning", "note"]
+KeyPath = tuple[str | int, ...]
+
+
+class Span(NamedTuple):
+    line: int
+    column: int
+    width: int = 1
+    text: str = ""  # the whole line
+
+
+class Document(Protocol):
+    """A file that can say where each of its values stands."""
+
+    @property
+    def name(self) -> str: ...
+
+    def span(self, path: KeyPath, on_key: bool) -> Span | None: ...
+
+
+class Origin(NamedTuple):
+    """Where a value came from. Lines are looked up only when somebody needs them."""
+
+    document: Document | None = None
+    path: KeyPath = ()
+    note: str = ""  # why, for a value that the user did not write
+    on_key: bool = False
+
+    @property
+    def written(self) -> bool:
+        return self.document is not None and not self.note
+
+    @property
+    def key(self) -> "Origin":
+        """The same place, with the key marked instead of its value."""
+        return self._replace(on_key=True)
+
+    def inner(self, *path: str | int) -> "Origin":
+        return self._replace(path=self.path + path)
+
+    def span(self) -> Span | None:
+        return self.document.span(self.path, self.on_key) if self.document else None
+
+    def __str__(self) -> str:
+        if self.document is None:
+            return self.note
+        span = self.span()
+        return f"{self.document.name}:{span.line}" if span else self.document.name
+
+
+BUILT_IN = Origin(note="built-in")
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """A document with positions known beforehand, such as those of a syntax error."""
+
+    name: str
+    at: Span | None = None
+
+    def span(self, path: KeyPath, on_key: bool) -> Span | None:
+        return self.at
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One error, warning or note. `line` and `column` count from 1."""
+
+    severity: Severity
+    code: str
+    message: str
+    help: str
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+    deployments: tuple[str, ...] = ()
+    _span: Span | None = field(default=None, repr=False, compare=False)
+
+
+class Subject(Protocol):
+    """What a diagnostic is about: a target or a deployment."""
+
+    @property
+    def labels(self) -> Sequence[str]: ...
+
+    @property
+    def allowed(self) -> Collection[str]: ...
+
+
+class Refusal(Exception):
+    """A mistake after which a file can't be read any further."""
+
+    def __init__(self, code: str, message: str, help: str, at: Origin) -> None:
+        super().__init__(message)
+        self.code, self.message, self.help, self.at = code, message, help, at
+
+
+class UsageError(ValueError):
+    """A wrong call, such as for a target that the spec does not have."""
+
+    def __init__(self, message: str, help: str) -> None:
+        super().__init__(f"{message}; {help}")
+        self.message, self.help = message, help
+
+
+def is_allowed(code: str, subject: Subject) -> bool:
+    return code in subject.allowed or code.partition("/")[0] in subject.allowed
+
+
+class Report:
+    """Collects diagnostics. A mistake that touches many deployments is kept once."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Severity, str, str, Origin], tuple[str, dict[str, None]]] = {}
+        self._blamed: set[tuple[Document | None, KeyPath, str]] = set()
+        self.failed = False
+
+    def add(
+        self, severity: Severity, code: str, message: str, help: str, at: Origin, on: Subject | None
+    ) -> bool:
+        """Record a diagnostic, unless its subject allows the code. Says whether it stands."""
+        if on is not None and is_allowed(code, on):
+            return False
+        labels = on.labels if on is not None else ()
+        _, touched = self._found.setdefault((severity, code, message, at), (help, {}))
+        touched.update(dict.fromkeys(labels))
+        if severity == "error":
+            self.failed = True
+            self._blamed.update((at.document, at.path, label) for label in labels)
+        return True
+
+    def error(
+        self, code: str, message: str, help: str, at: Origin, on: Subject | None = None
+    ) -> bool:
+        return self.add("error", code, message, help, at, on)
+
+    def warning(
+        self, code: str, message: str, help: str, at: Origin, on: Subject | None = None
+    ) -> bool:
+        return self.add("warning", code, message, help, at, on)
+
+    def note(
+        self, code: str, message: str, help: str, at: Origin, on: Subject | None = None
+    ) -> bool:
+        return self.add("note", code, message, help, at, on)
+
+    def refuse(self, refusal: Refusal) -> None:
+        self.error(refusal.code, refusal.message, refusal.help, refusal.at)
+
+    def blames(self, at: Origin, label: str) -> bool:
+        """Whether an error about that deployment already points at that value."""
+        return (at.document, at.path, label) in self._blamed
+
+    def passes(self, strict: bool = False) -> bool:
+        return not self.failed and not (strict and any(key[0] == "warning" for key in self._found))
+
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """All that was found, in the order of the files' lines."""
+        found = []
+        for (severity, code, message, at), (help, touched) in self._found.items():
+            file, span = at.document.name if at.document else None, at.span()
+            line, column = (span.line, span.column) if span else (None, None)
+            found.append(
+                Diagnostic(severity, code, message, help, file, line, column, tuple(touched), span)
+            )
+        return tuple(sorted(found, key=lambda d: (d.file or "", d.line or 0, d.column or 0)))

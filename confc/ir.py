@@ -1,0 +1,205 @@
+"""The frozen description of a spec that every stage after lowering works on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from confc.diagnostics import BUILT_IN, Origin
+
+if TYPE_CHECKING:
+    from confc.models import ModelInfo
+
+
+class Setting(NamedTuple):
+    value: Any
+    origin: Origin
+    parts: tuple["Setting", ...] = ()  # of a list that several layers add up to
+
+
+Settings = Mapping[str, Setting]
+
+
+class Shapes(NamedTuple):
+    """The value of `inputs.NAME`. For a `shape`, all three are the same."""
+
+    min: tuple[int, ...]
+    opt: tuple[int, ...]
+    max: tuple[int, ...]
+
+    @property
+    def fixed(self) -> bool:
+        return self.min == self.max
+
+    @property
+    def ordered(self) -> bool:
+        same_rank = len(self.min) == len(self.opt) == len(self.max)
+        return same_rank and all(a <= b <= c for a, b, c in zip(*self, strict=True))
+
+    def fits(self, declared: tuple[int, ...] | None) -> bool:
+        """Whether these agree with a model's shape, in which -1 is a free dimension."""
+        return declared is None or all(
+            len(shape) == len(declared)
+            and all(fixed in (-1, size) for fixed, size in zip(declared, shape, strict=True))
+            for shape in self
+        )
+
+
+class Size(int):
+    """A number of bytes."""
+
+
+class Variable(NamedTuple):
+    """An argument that is known only at start-up, such as `threads` or `model`."""
+
+    name: str
+    optional: bool = False  # it may have no value, and its call is then left out
+    text: bool = False  # the runtime takes it as a string
+
+
+class FilePath(NamedTuple):
+    """A path from the spec, which start-up resolves against the root."""
+
+    text: str
+
+
+class Symbol(NamedTuple):
+    """A member of one of the runtime's enums, and how each language spells it."""
+
+    name: str
+    spellings: Mapping[str, str]
+
+
+class Call(NamedTuple):
+    """A setter and its arguments. A language that is absent from `spellings` can't say it."""
+
+    name: str
+    args: tuple[object, ...]
+    spellings: Mapping[str, str]
+    subjects: tuple[str, ...]  # the settings that it is there for
+    honours: tuple[str, ...]  # those, and the settings that its arguments carry
+
+
+class Model(NamedTuple):
+    """The file that a deployment loads. Paths are as generated code will hold them."""
+
+    path: str
+    params: str | None
+    dialect: str
+    info: "ModelInfo | None"  # None where the file is not at hand
+    weights_folder: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """Settings under dotted keys, with their origins."""
+
+    name: str
+    origin: Origin
+    settings: Settings  # all but the built-in defaults
+    allowed: frozenset[str]
+    unknown: frozenset[str]  # keys whose value was refused; nothing is concluded from them
+
+    @property
+    def code_name(self) -> str:
+        return self.name.replace("-", "_")
+
+    def written(self, key: str) -> bool:
+        """Whether the user gave this key a value."""
+        return key in self.settings and self.settings[key].origin.written
+
+    def origin_of(self, key: str) -> Origin:
+        return self.settings[key].origin if key in self.settings else BUILT_IN
+
+    def at(self, *keys: str) -> Origin:
+        """Where to point: the first of these keys that the user wrote, else the model's path."""
+        written = (self.settings[key].origin for key in (*keys, "path") if self.written(key))
+        return next(written, self.origin)
+
+    def at_item(self, key: str, item: object) -> Origin:
+        """Where an item of a list was written, whichever layer added it."""
+        if setting := self.settings.get(key):
+            for part in setting.parts or (setting,):
+                if part.origin.written and item in part.value:
+                    return part.origin.inner(part.value.index(item))
+        return self.at(key)
+
+    def entries(self, table: str) -> dict[str, Any]:
+        """The values of an open table, such as `env` or `ort.config`, by name."""
+        prefix = table + "."
+        return {
+            key[len(prefix) :]: setting.value
+            for key, setting in self.settings.items()
+            if key.startswith(prefix)
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deployment(Scope):
+    """One model on one target. `name` is the model's."""
+
+    target: str
+    layers: tuple[Settings, ...]  # every layer that reaches it, overridden or not
+    # Each setting that concerns it (None if unset), and the facts that conditions may ask about.
+    values: Mapping[str, Any] = field(default_factory=dict)
+    model: Model = Model("", None, "", None)  # noqa: RUF009 (immutable)
+    reasons: tuple[str, ...] = ()  # why this file and this backend
+    calls: tuple[Call, ...] = ()
+    honoured: frozenset[str] = frozenset()
+
+    def __getitem__(self, key: str) -> Any:
+        return self.values[key]
+
+    def get(self, key: str) -> Any:
+        return self.values.get(key)
+
+    @property
+    def label(self) -> str:
+        return f"{self.target}/{self.name}"
+
+    @property
+    def labels(self) -> tuple[str]:
+        return (self.label,)
+
+    @property
+    def inputs(self) -> dict[str, Shapes]:
+        return self.entries("inputs")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target(Scope):
+    """One process on one kind of machine."""
+
+    runtime: str
+    version: tuple[int, ...]  # as written; a deployment's "version" is that of the table used
+    deployments: tuple[Deployment, ...]
+    platform: str = ""
+    emit: tuple[str, ...] = ()
+
+    @property
+    def labels(self) -> list[str]:
+        return [deployment.label for deployment in self.deployments]
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The environment variables, as text."""
+        return {name: as_text(value) for name, value in self.entries("env").items()}
+
+
+class Program(NamedTuple):
+    """A whole spec."""
+
+    title: Setting  # the `name` key
+    spec: Path
+    targets: tuple[Target, ...]
+    templates: Setting | None
+
+    @property
+    def name(self) -> str:
+        """The name of the generated module, namespace and files."""
+        return str(self.title.value).replace("-", "_")
+
+
+def as_text(value: object) -> str:
+    """A value for a reader that takes only strings. Every runtime reads 1 and 0 as booleans."""
+    return str(int(value)) if isinstance(value, bool) else str(value)

@@ -1,0 +1,1 @@
+"""From bytes to validated layers, and where each value was written."""

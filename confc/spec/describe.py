@@ -1,0 +1,72 @@
+"""Says in words what a schema asks for, and how to mend a value that it refuses."""
+
+from typing import Any
+
+from confc.spec.schema import Schema, choices
+from confc.words import brief, listing, nearest, show
+
+_TYPES = {
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "a table",
+}
+_BOOLEAN_WORDS = {
+    **dict.fromkeys(("true", "on", "yes", "1"), "true"),
+    **dict.fromkeys(("false", "off", "no", "0"), "false"),
+}
+
+
+def describe(schema: Schema) -> str:
+    if "x-expected" in schema:
+        return str(schema["x-expected"])
+    if "enum" in schema:
+        return listing(map(show, schema["enum"]), "or", 24)
+    if "anyOf" in schema:
+        return ", or ".join(map(describe, schema["anyOf"]))
+    types = _types(schema)
+    if types == ["array"] and "items" in schema:
+        least = "a list that is not empty" if schema.get("minItems") else "a list"
+        return f"{least}, each item {describe(schema['items'])}"
+    words = listing((_TYPES[name] for name in types), "or")
+    low, high = schema.get("minimum"), schema.get("maximum")
+    if low is not None and high is not None and high < 2**31 - 1:
+        return f"{words} from {low} to {high}"
+    if low is not None:
+        return f"{words} of {low} or more"
+    if "exclusiveMinimum" in schema:
+        return f"{words} above {schema['exclusiveMinimum']}"
+    return f"{words} that is not empty" if schema.get("minLength") else words
+
+
+def _types(schema: Schema) -> list[str]:
+    found: list[str] = []
+    for option in (schema, *schema.get("anyOf", ())):
+        named = option.get("type", [])
+        found += [named] if isinstance(named, str) else named
+    return found
+
+
+def mend(name: str, value: Any, schema: Schema) -> str:
+    """The help for a value that `schema` refuses."""
+    types = _types(schema)
+    if "boolean" in types and (word := _BOOLEAN_WORDS.get(str(value).lower())):
+        return f"write {name} = {word}"
+    if isinstance(value, str):
+        if {"integer", "number"} & set(types) and value.isascii() and _is_number(value):
+            return f"write the number without quotes: {name} = {value}"
+        if close := nearest(value, [*choices(schema), *schema.get("x-spellings", ())], cutoff=0.6):
+            return f"did you mean {show(schema.get('x-spellings', {}).get(close[0], close[0]))}?"
+    if isinstance(value, float) and value.is_integer() and "integer" in types:
+        return f"write it without a decimal point: {brief(int(value))}"
+    if "array" in types and isinstance(value, str):
+        return f"put it in brackets: {name} = [{brief(value)}]"
+    if schema.get("examples"):
+        return f"for example: {name} = {show(schema['examples'][0])}"
+    return f"write {describe(schema)}"
+
+
+def _is_number(text: str) -> bool:
+    return text.removeprefix("-").replace(".", "", 1).isdigit()

@@ -1,0 +1,54 @@
+"""The schema as one file for editors, which know nothing of confc's spellings."""
+
+import re
+from typing import Any
+
+from confc.spec.schema import Schema, choices, spec_schema
+
+
+def editor_schema() -> Schema:
+    """Each layer stands once, under `$defs`, and an enum also takes every spelling in any case."""
+    schema = _lenient(spec_schema())
+    top = schema["properties"]
+    target = top["targets"]["additionalProperties"]
+    layers = {"model": top["models"]["additionalProperties"], "target": target}
+    shared = {
+        name: value
+        for name, value in layers["model"]["properties"].items()
+        if name in top["defaults"]["properties"]
+    }
+    for layer in (*layers.values(), top["defaults"]):
+        layer["properties"].update({name: {"$ref": f"#/$defs/{name}"} for name in shared})
+    top["models"]["additionalProperties"] = {"$ref": "#/$defs/model"}
+    top["targets"]["additionalProperties"] = {"$ref": "#/$defs/target"}
+    target["properties"]["models"]["additionalProperties"] = {"$ref": "#/$defs/model"}
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, **schema, "$defs": layers | shared}
+
+
+def _lenient(schema: Schema) -> Schema:
+    result: dict[str, Any] = {}
+    for keyword, value in schema.items():
+        if keyword == "properties":
+            result[keyword] = {name: _lenient(child) for name, child in value.items()}
+        elif keyword in ("items", "additionalProperties", "propertyNames") and value:
+            result[keyword] = _lenient(value)
+        elif keyword == "anyOf":
+            result[keyword] = [_plain(option) for option in value]
+        elif not keyword.startswith("x-"):
+            result[keyword] = value
+    if words := choices(schema):
+        spellings = "|".join(map(_any_case, (*words, *schema.get("x-spellings", ()))))
+        options = result.pop("anyOf", None) or [{"enum": result.pop("enum")}]
+        result["anyOf"] = [*options, {"type": "string", "pattern": f"^({spellings})$"}]
+    return result
+
+
+def _plain(schema: Schema) -> Schema:
+    return {keyword: value for keyword, value in schema.items() if not keyword.startswith("x-")}
+
+
+def _any_case(word: str) -> str:
+    return re.sub(
+        r"[A-Za-z.+]", lambda m: f"[{''.join(dict.fromkeys(m[0].upper() + m[0].lower()))}]", word
+    )

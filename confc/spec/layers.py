@@ -1,0 +1,208 @@
+"""Reads a spec, its includes and the `--set` overrides into flat layers."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from confc.diagnostics import KeyPath, Origin, Refusal, Report
+from confc.ir import Setting, Settings
+from confc.spec import limits
+from confc.spec.normalise import REFUSED
+from confc.spec.schema import Schema, child_schema, freeze, spec_schema
+from confc.spec.source import Source
+from confc.spec.validate import validated
+from confc.words import listing, show, suggest
+
+
+@dataclass
+class Section:
+    """The defaults, a model, a target or a cell: what each file says of it, the lowest first."""
+
+    origin: Origin
+    layers: list[Settings] = field(default_factory=list)
+    cells: dict[str, "Section"] = field(default_factory=dict)
+    broken: bool = False  # something other than a table was written here
+
+
+class Override(NamedTuple):
+    """One `--set`, and the target and model that its key covers (None for all)."""
+
+    target: str | None
+    model: str | None
+    layer: Settings
+
+
+@dataclass
+class Spec:
+    path: Path
+    origin: Origin
+    defaults: Section
+    top: dict[str, Setting] = field(default_factory=dict)
+    models: dict[str, Section] = field(default_factory=dict)
+    targets: dict[str, Section] = field(default_factory=dict)
+    overrides: list[Override] = field(default_factory=list)
+
+
+def read_spec(path: Path, overrides: Sequence[str], report: Report) -> Spec | None:
+    """None if a file is beyond reading. Raises OSError if `path` itself can't be opened."""
+    try:
+        source = Source.read(path)
+        spec = Spec(path, Origin(source), Section(Origin(source)))
+        _Reader(spec, report).add_file(source, path, ())
+        for assignment in overrides:
+            _add_override(spec, assignment, report)
+    except Refusal as refusal:
+        report.refuse(refusal)
+        return None
+    return spec
+
+
+class _Reader:
+    def __init__(self, spec: Spec, report: Report) -> None:
+        self.spec, self.report = spec, report
+        self.seen: set[str] = set()
+
+    def add_file(self, source: Source, path: Path, includers: tuple[Path, ...]) -> None:
+        self.seen.add(os.path.realpath(path))
+        data = source.parse()
+        _refuse_too_many(data, source)
+        data = validated(data, source, self.report)
+        includes = data.pop("include", [])
+        if includes is not REFUSED:
+            for index, name in enumerate([includes] if isinstance(includes, str) else includes):
+                at = Origin(source, ("include", index))
+                self.include(path.parent / name, (*includers, path), at)
+        _add(self.spec, data, source)
+
+    def include(self, path: Path, includers: tuple[Path, ...], at: Origin) -> None:
+        real = os.path.realpath(path)
+        if real in map(os.path.realpath, includers):
+            chain = " -> ".join(file.name for file in (*includers, path))
+            raise Refusal("cycle", f"the includes form a cycle: {chain}", "remove one of them", at)
+        if real in self.seen:
+            return
+        if len(includers) > limits.MAX_INCLUDE_DEPTH:
+            message = f"includes nest deeper than the limit of {limits.MAX_INCLUDE_DEPTH} levels"
+            raise Refusal("limit", message, "include the files side by side instead", at)
+        try:
+            source = Source.read(path)
+        except OSError as error:
+            raise Refusal(
+                "include-not-found",
+                f"can't open {path}: {error.strerror}",
+                "the path of an include is relative to the file that includes it",
+                at,
+            ) from None
+        self.add_file(source, path, includers)
+
+
+def too_many(deployments: int, at: Origin) -> Refusal:
+    return Refusal(
+        "limit",
+        f"the spec makes {deployments:,} deployments; the limit is {limits.MAX_DEPLOYMENTS:,}",
+        "name each target's models with only = [...], or split the spec",
+        at,
+    )
+
+
+def _refuse_too_many(data: dict[str, Any], source: Source) -> None:
+    """A lower bound, taken before validation spends its time. Lowering counts exactly."""
+    models, targets = data.get("models"), data.get("targets")
+    if isinstance(models, dict) and isinstance(targets, dict):
+        narrowed = "only" in source.text or "include" in data
+        least = len(targets) * (1 if narrowed else len(models))
+        if least > limits.MAX_DEPLOYMENTS:
+            raise too_many(least, Origin(source))
+
+
+def _add(spec: Spec, data: dict[str, Any], source: Source) -> None:
+    for name, value in data.items():
+        at, schema = Origin(source, (name,)), child_schema(spec_schema(), name)
+        if name == "defaults":
+            _add_section(spec.defaults, value, schema, at)
+        elif name in ("models", "targets") and value is not REFUSED:
+            _add_sections(getattr(spec, name), value, schema, at)
+        else:
+            spec.top[name] = Setting(value, at)
+
+
+def _add_sections(sections: dict[str, Section], tables: Any, schema: Schema, at: Origin) -> None:
+    for name, table in tables.items():
+        inner = at.inner(name)
+        section = sections.setdefault(name, Section(inner.key))
+        _add_section(section, table, child_schema(schema, name), inner)
+
+
+def _add_section(section: Section, table: Any, schema: Schema, at: Origin) -> None:
+    if table is REFUSED:
+        section.broken = True
+        return
+    cells = table.pop("models", None)
+    if cells is REFUSED:
+        section.broken = True
+    elif cells:
+        _add_sections(section.cells, cells, child_schema(schema, "models"), at.inner("models"))
+    layer: dict[str, Setting] = {}
+    _flatten(table, schema, "", at.document, at.path, layer)
+    section.layers.append(layer)
+
+
+def _flatten(
+    table: Any, schema: Schema, prefix: str, source: Any, path: KeyPath, layer: dict[str, Setting]
+) -> None:
+    for name, value in table.items():
+        inner = child_schema(schema, name)
+        if isinstance(value, dict) and "x-kind" not in inner:
+            _flatten(value, inner, f"{prefix}{name}.", source, (*path, name), layer)
+            continue
+        if isinstance(value, dict) and REFUSED in value.values():
+            value = REFUSED
+        layer[prefix + name] = Setting(freeze(value, inner), Origin(source, (*path, name)))
+
+
+def _add_override(spec: Spec, assignment: str, report: Report) -> None:
+    source, data = _parse_override(assignment)
+    own = Spec(spec.path, spec.origin, Section(Origin(source)))
+    if "include" in data:
+        at = Origin(source, ("include",)).key
+        raise Refusal("unknown-key", "--set can't add an include", "write it in the spec", at)
+    _add(own, validated(data, source, report), source)
+    spec.top.update(own.top)
+    spec.overrides += [Override(None, None, layer) for layer in own.defaults.layers]
+    for name, model in own.models.items():
+        if _is_defined("model", name, model, spec.models, report):
+            spec.overrides += [Override(None, name, layer) for layer in model.layers]
+    for name, target in own.targets.items():
+        if not _is_defined("target", name, target, spec.targets, report):
+            continue
+        # It also joins the target itself, so that targets that extend this one inherit it.
+        spec.targets[name].layers += target.layers
+        spec.overrides += [Override(name, None, layer) for layer in target.layers]
+        for model_name, cell in target.cells.items():
+            cells = spec.targets[name].cells
+            cells.setdefault(model_name, Section(cell.origin)).layers += cell.layers
+            spec.overrides += [Override(name, model_name, layer) for layer in cell.layers]
+
+
+def _parse_override(assignment: str) -> tuple[Source, dict[str, Any]]:
+    source = Source("--set", assignment.encode("utf-8", "replace").decode())
+    try:
+        return source, source.parse()
+    except Refusal:
+        # A shell takes the quotes off text, so that `device="gpu"` arrives as `device=gpu`.
+        key, _, value = source.text.partition("=")
+        if value.lstrip().startswith(("[", "{", '"', "'")):
+            raise
+        source = Source("--set", f"{key}={show(value.strip())}")
+        return source, source.parse()
+
+
+def _is_defined(
+    kind: str, name: str, section: Section, known: dict[str, Section], report: Report
+) -> bool:
+    if name not in known:
+        help = suggest(name, known, f"the spec's {kind}s are {listing(known)}")
+        report.error("unknown-name", f"there is no {kind} {show(name)}", help, section.origin)
+    return name in known

@@ -1,0 +1,34 @@
+"""The bounds on a spec. They lie far above real use, and keep bad input cheap to refuse."""
+
+import re
+
+from confc.spec.locate import STRING
+
+MAX_BYTES = 8 * 1024 * 1024
+MAX_DEPTH = 32
+MAX_INCLUDE_DEPTH = 16
+MAX_DEPLOYMENTS = 100_000
+
+# An unclosed string takes the rest of its line, so that no line is scanned twice.
+_INERT = re.compile(rf"{STRING}|[#\"'][^\n]*")
+_BRACKETS = bytes.maketrans(b"[{]}", b"(())")
+
+
+def _only(data: bytes, kept: bytes, table: bytes | None = None) -> bytes:
+    return data.translate(table, bytes(byte for byte in range(256) if byte not in kept))
+
+
+def too_deep(text: str) -> bool:
+    """Whether a key has too many parts, or brackets nest too deeply.
+
+    This runs before tomli, whose time and memory grow with the square of a key's length.
+    """
+    skeleton = _INERT.sub("", text).encode("utf-8", "replace")
+    if b"." * MAX_DEPTH in _only(skeleton, b".=,\n"):
+        return True
+    brackets = _only(skeleton, b"[]{}", _BRACKETS)
+    for _ in range(MAX_DEPTH):
+        if b"(" * (MAX_DEPTH + 1) in brackets:
+            return True
+        brackets = brackets.replace(b"()", b"")
+    return b"()" in brackets

@@ -1,0 +1,26 @@
+"""Sizes with units."""
+
+import re
+
+from confc.ir import Size
+
+UNITS = {"B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40}
+_FACTORS = {name.lower(): factor for name, factor in UNITS.items()} | {
+    "kb": 10**3,
+    "mb": 10**6,
+    "gb": 10**9,
+    "tb": 10**12,
+}
+
+
+def parse_size(text: str) -> Size:
+    """The bytes that a valid size stands for, rounded down."""
+    match = re.fullmatch(r"([0-9]+)\.?([0-9]*) *([A-Za-z]+)", text)
+    assert match, "the schema lets through only sizes of this form"
+    whole, fraction, unit = match.groups()
+    return Size(int(whole + fraction) * _FACTORS[unit.lower()] // 10 ** len(fraction))
+
+
+def show_size(size: int) -> str:
+    unit = next(name for name in reversed(UNITS) if size % UNITS[name] == 0) if size else "B"
+    return f"{size // UNITS[unit]}{unit}"

@@ -1,0 +1,131 @@
+"""Validates a parsed file with jsonschema, and reports what fails in the user's words."""
+
+from functools import cache
+from typing import Any
+
+from jsonschema import Draft202012Validator, ValidationError, validators
+from jsonschema.protocols import Validator
+
+from confc.diagnostics import KeyPath, Origin, Report
+from confc.spec.describe import describe, mend
+from confc.spec.normalise import REFUSED, normalise
+from confc.spec.schema import Schema, all_keys, child_schema, spec_schema
+from confc.spec.source import Source
+from confc.words import brief, listing, nearest, show_key
+
+_HOMES = {
+    "model": "[models.NAME] or a cell",
+    "target": "[targets.NAME] or [defaults]",
+    "setting": "[defaults], a model, a target or a cell",
+}
+_MOST_ERRORS = 500
+
+
+@cache
+def _validator() -> Validator:
+    # JSON Schema counts 4.0 as an integer; TOML and the runtimes' setters do not.
+    types = Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, v: type(v) is int)
+    strict = validators.extend(Draft202012Validator, type_checker=types)  # type: ignore[no-untyped-call]
+    validator: Validator = strict(spec_schema())
+    return validator
+
+
+def validated(data: dict[str, Any], source: Source, report: Report) -> dict[str, Any]:
+    """The data in its one spelling, with REFUSED in the place of each wrong value."""
+    data = dict(normalise(data, spec_schema(), (), source, report))
+    for error in list(_validator().iter_errors(data)):
+        path = tuple(error.absolute_path)
+        if error.validator == "additionalProperties":
+            _unknown_keys(error, Origin(source, path), report)
+        elif "propertyNames" in error.schema_path:
+            _bad_name(error, Origin(source, (*path, str(error.instance))), report)
+            _refuse(data, (*path, str(error.instance)))
+        else:
+            if not _holds_refused(error.instance):
+                _bad_value(error, Origin(source, path), report)
+            _refuse(data, path)
+    return data
+
+
+def _holds_refused(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_holds_refused, value.values()))
+    return any(map(_holds_refused, value)) if isinstance(value, list) else value is REFUSED
+
+
+def _refuse(data: dict[str, Any], path: KeyPath) -> None:
+    """Replace the whole value that `path` leads into: a list or an input's shapes is one value."""
+    table: Any = data
+    schema = spec_schema()
+    for depth, name in enumerate(path, 1):
+        schema = child_schema(schema, name)
+        if depth == len(path) or not isinstance(table.get(name), dict) or "x-kind" in schema:
+            table[name] = REFUSED
+            return
+        table = table[name]
+
+
+def _short(path: KeyPath) -> str:
+    """A key as it stands inside its layer."""
+    if path[0] == "defaults":
+        inner = path[1:]
+    elif path[0] in ("models", "targets"):
+        inner = path[4:] if path[0] == "targets" and path[2:3] == ("models",) else path[2:]
+    else:
+        inner = ()
+    return show_key(inner or path)
+
+
+def _bad_value(error: ValidationError, at: Origin, report: Report) -> None:
+    schema: Any = error.schema
+    name, value = _short(at.path), error.instance
+    subject = f"each item of {name}" if isinstance(at.path[-1], int) else name
+    bounds = (option.get("maximum") for option in (schema, *schema.get("anyOf", ())))
+    highest = next((bound for bound in bounds if bound is not None), None)
+    if error.validator == "uniqueItems":
+        message, help = f"{name} names an item twice", "remove the repeat"
+    elif type(value) is int and highest is not None and value > highest:
+        message, help = f"{subject} can be at most {highest}, not {value}", "write a smaller number"
+    else:
+        message = f"{subject} must be {describe(schema)}, not {brief(value)}"
+        help = mend(name, value, schema)
+        if isinstance(value, dict) and schema.get("x-kind") != "shapes" and len(value) == 1:
+            help = f"a name with dots in it needs quotes; otherwise, {help}"
+    report.error("bad-value", message, help, at)
+
+
+def _bad_name(error: ValidationError, at: Origin, report: Report) -> None:
+    schema: Any = error.schema
+    message = f"{brief(error.instance)} can't be a name in {_short(at.path[:-1])}"
+    report.error("bad-name", message, f"a name must be {describe(schema)}", at.key)
+
+
+def _unknown_keys(error: ValidationError, table_at: Origin, report: Report) -> None:
+    schema: Any = error.schema
+    table: Any = error.instance
+    for number, name in enumerate([name for name in table if name not in schema["properties"]]):
+        at = table_at.inner(name).key
+        meant, help = _meant(name, schema) if number < _MOST_ERRORS else (None, "remove it")
+        report.error("unknown-key", f"unknown key {_short(at.path)}", help, at)
+        del table[name]
+        if meant:
+            table.setdefault(meant, REFUSED)
+
+
+def _meant(name: str, schema: Schema) -> tuple[str | None, str]:
+    """The key of this table that an unknown one may stand for, and the help."""
+    known = schema["properties"]
+    if name == "extends":
+        return None, "extends belongs in [targets.NAME]"
+    for key in all_keys().values():
+        if name == key.name.partition(".")[0]:
+            return None, f"{name} belongs in {_HOMES[key.group]}"
+    if name in spec_schema()["properties"] and name not in ("models", "targets", "defaults"):
+        return None, f"{name} belongs at the top of the spec, before the first [table]"
+    if close := nearest(name, known):
+        return close[0], f'did you mean "{close[0]}"?'
+    if homes := [key for key in all_keys() if key.endswith(f".{name}")]:
+        return None, f"did you mean {listing(homes, 'or')}?"
+    if name.isupper() or name.startswith("FLAGS_"):
+        return None, f"an environment variable is written env.{name}, in a target or [defaults]"
+    return None, f"the keys here are: {listing(known, 'and', 40)}"

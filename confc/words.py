@@ -1,0 +1,90 @@
+"""Small helpers for the wording of messages."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+
+_LONGEST = 80
+
+
+def show(value: object) -> str:
+    """A value as it would be written in TOML, on one line."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(show, value))}]"
+    if isinstance(value, Mapping):
+        pairs = ", ".join(f"{show_key((key,))} = {show(item)}" for key, item in value.items())
+        return f"{{ {pairs} }}" if pairs else "{}"
+    return str(value)
+
+
+def brief(value: object) -> str:
+    """Like `show`, but cut to a length that fits a message."""
+    text = show(value)
+    return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
+
+
+def show_key(parts: Iterable[str | int]) -> str:
+    """A dotted TOML key, with quotes where a part needs them. List indices are left out."""
+    return ".".join(
+        part
+        if part.isascii() and part.replace("_", "a").replace("-", "a").isalnum()
+        else show(part)
+        for part in parts
+        if isinstance(part, str)
+    )
+
+
+def show_version(version: Iterable[int]) -> str:
+    return ".".join(map(str, version))
+
+
+def listing(items: Iterable[str], last: str = "and", most: int = 12) -> str:
+    """ "a, b and c"; a long list ends in "and 7 more"."""
+    words = list(items)
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1} more"]
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {last} {words[-1]}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def nearest(word: str, choices: Iterable[str], most: int = 1, cutoff: float = 0.7) -> list[str]:
+    """The choices that `word` may be a misspelling of, best first."""
+    import difflib
+
+    spelt = {choice.lower(): choice for choice in choices}
+    word = word[:_LONGEST].lower()
+    # difflib scores swapped letters badly in short words, such as "gup" for "gpu".
+    swapped = [choice for choice in spelt if sorted(choice) == sorted(word)]
+    close = difflib.get_close_matches(word, spelt, most, cutoff)
+    return [spelt[choice] for choice in dict.fromkeys(swapped + close)][:most]
+
+
+def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    """Help for an unknown word: the nearest choice, else `otherwise`, else all the choices."""
+    choices = list(choices)
+    if close := nearest(word, choices):
+        return f"did you mean {show(close[0])}?"
+    return otherwise or f"choose one of: {listing(choices, 'or', 24)}"
+
+
+def fill(text: str, values: Mapping[str, object]) -> str:
+    """A table's message, with each `{key}` replaced by its value."""
+
+    def value_of(match: re.Match[str]) -> str:
+        value = values.get(match[1], match[0])
+        if match[1] == "version" and isinstance(value, tuple):
+            return show_version(value)
+        if isinstance(value, list | tuple):
+            return listing(map(str, value))
+        return value if isinstance(value, str) else show(value)
+
+    return re.sub(r"\{([\w.]+)\}", value_of, text)
