@@ -1,0 +1,91 @@
+"""Settings that concern none of the deployments that they reach."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from confc.diagnostics import Report
+from confc.ir import Deployment, Setting, Settings, Target
+from confc.spec.normalise import REFUSED
+from confc.spec.schema import key_of
+from confc.tables.conditions import Condition
+from confc.words import listing, show
+
+_SAID = {"uses": "the backend or engine", "dialect": "the model's format"}
+
+
+class Effects:
+    """Follows each written setting through the deployments that its layer reaches."""
+
+    def __init__(self) -> None:
+        # By the identity of a layer: its settings that have concerned nothing so far.
+        self._idle: dict[int, dict[str, Setting]] = {}
+        self._reached: dict[int, list[Deployment]] = {}
+
+    @property
+    def pending(self) -> bool:
+        return any(self._idle[layer] for layer in self._reached)
+
+    def follow(self, lowered: Target, resolved: Target, selected: bool = True) -> None:
+        settled = {deployment.name: deployment for deployment in resolved.deployments}
+        for deployment in lowered.deployments:
+            result = settled.get(deployment.name)
+            for layer in deployment.layers:
+                idle = self._idle_of(layer)
+                for key in [key for key in idle if _may_concern(key, result)]:
+                    del idle[key]
+                if idle and result and selected:
+                    self._reached.setdefault(id(layer), []).append(result)
+
+    def _idle_of(self, layer: Settings) -> dict[str, Setting]:
+        if id(layer) not in self._idle:
+            self._idle[id(layer)] = {
+                key: setting
+                for key, setting in layer.items()
+                if setting.value is not REFUSED and key_of(key).concerns
+            }
+        return self._idle[id(layer)]
+
+    def report(self, report: Report) -> None:
+        for layer, deployments in self._reached.items():
+            for key, setting in self._idle[layer].items():
+                # Adding workers to a spec that fixes the threads loses nothing that was asked for.
+                severity = report.warning if key == "workers" else report.error
+                message = (
+                    f"{key} has no effect: it concerns none of the deployments that it reaches"
+                )
+                help = (
+                    f"it applies only where {_where(key)}; remove it, or move it to such a target"
+                )
+                for deployment in deployments:
+                    severity("no-effect", message, help, setting.origin.key, deployment)
+
+
+def _may_concern(key: str, deployment: Deployment | None) -> bool:
+    """After a mistake there is no telling, and the setting gets the benefit of the doubt."""
+    if deployment is None or key_of(key).name in deployment.values:
+        return True
+    asked = (name for source in key_of(key).concerns for name in Condition(source).keys)
+    return bool(deployment.unknown) and not deployment.unknown.isdisjoint(asked)
+
+
+def _where(key: str) -> str:
+    return listing(dict.fromkeys(map(describe_condition, key_of(key).concerns)))
+
+
+def describe_condition(source: Any) -> str:
+    options: Iterable[Mapping[str, Any]] = source if isinstance(source, list) else [source]
+    return ", or ".join(
+        " and ".join(f"{_SAID.get(key, key)} {_wanted(wanted)}" for key, wanted in option.items())
+        for option in options
+    )
+
+
+def _wanted(wanted: Any) -> str:
+    if not isinstance(wanted, dict):
+        return "is " + listing(map(show, wanted if isinstance(wanted, list) else [wanted]), "or")
+    ((operator, operand), *_) = wanted.items()
+    if operator == "not":
+        return "is not" + _wanted(operand).removeprefix("is")
+    if operator in ("set", "written"):
+        return "is set" if operand else "is not set"
+    return f"is {operator} {operand}"

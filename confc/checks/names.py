@@ -1,0 +1,87 @@
+"""Names that generated code, or a file system, could not carry."""
+
+import keyword
+import sys
+from collections.abc import Iterable
+from functools import cache
+
+from confc.diagnostics import Origin, Report
+from confc.ir import Program, Scope, Target
+from confc.resolve.values import value_of
+from confc.tables import load_table
+from confc.tables.runtime import runtime_table
+from confc.words import show
+
+_TITLES = {"python": "Python", "cpp": "C++"}
+
+
+def check_names(program: Program, report: Report) -> None:
+    _check_collisions("target", program.targets, report)
+    for target in program.targets:
+        emit = value_of(target.settings, "emit")
+        languages = tuple(language for language in _TITLES if language in emit)
+        named = [("target", target.name, target.origin)]
+        named += [("model", one.name, one.origin) for one in target.deployments]
+        if isinstance(program.title.value, str):
+            named.append(("module", program.title.value, program.title.origin))
+        for kind, name, at in named:
+            if problem := _problem(kind, name.replace("-", "_"), languages, target.runtime):
+                _report(kind, name, problem, at, report)
+        _check_collisions("model", target.deployments, report)
+        if "cpp" in languages:
+            _check_namespaces(program, target, report)
+
+
+def _report(kind: str, name: str, problem: str, at: Origin, report: Report) -> None:
+    message = f"{show(name)} can't be the name of a {kind}: {problem}"
+    report.error("bad-name", message, f"rename it, for example to {name}_{kind}", at)
+
+
+@cache
+def _words(section: str, entry: str) -> frozenset[str]:
+    return frozenset(load_table("names.toml")[section].get(entry, "").split())
+
+
+def _problem(kind: str, name: str, languages: tuple[str, ...], runtime: str) -> str | None:
+    if kind != "model" and name.lower() in _words("devices", "windows"):
+        return "Windows keeps that file name for a device"
+    reserved = runtime_table(runtime).reserved if runtime else {}
+    for language in languages:
+        title = _TITLES[language]
+        if (
+            keyword.iskeyword(name)
+            if language == "python"
+            else name in _words("keywords", language)
+        ):
+            return f"it is a keyword in {title}"
+        if name in _words("macros", language):
+            return f"it is a macro in {title}"
+        if kind == "module":
+            if language == "python" and name in sys.stdlib_module_names:
+                return "it would hide a module of Python's standard library"
+            if name in _words("globals", language) or name in reserved.get("module", ()):
+                return f"a library that the generated {title} uses has that name"
+        # In Python a target is a folder, which shares no namespace with the code.
+        shares = kind == "model" or language == "cpp"
+        if shares and (name in _words("reserved", language) or name in reserved.get(language, ())):
+            return f"the generated {title} uses that name itself"
+    return None
+
+
+def _check_collisions(kind: str, scopes: Iterable[Scope], report: Report) -> None:
+    seen: dict[str, str] = {}
+    for scope in scopes:
+        other = seen.setdefault(scope.code_name.lower(), scope.name)
+        if other != scope.name:
+            problem = f'it collides with {show(other)} where "-" is "_" and letter case is ignored'
+            _report(kind, scope.name, problem, scope.origin, report)
+
+
+def _check_namespaces(program: Program, target: Target, report: Report) -> None:
+    """A target's namespace is inline, so it stands beside those of its models."""
+    for one in target.deployments:
+        if one.code_name == target.code_name:
+            problem = (
+                f"in C++, {program.name}::{one.code_name} would also be the model of that name"
+            )
+            _report("target", target.name, problem, target.origin, report)

@@ -1,0 +1,270 @@
+"""Merges the layers of a spec into targets and their deployments."""
+
+from collections.abc import Iterable, Sequence
+
+from confc.diagnostics import Origin, Refusal, Report
+from confc.ir import Deployment, Program, Setting, Settings, Target
+from confc.spec import limits
+from confc.spec.layers import Section, Spec, too_many
+from confc.spec.normalise import REFUSED
+from confc.spec.runtimes import parse_runtime
+from confc.spec.schema import key_of
+from confc.tables import load_table, runtime_names
+from confc.words import brief, listing, show, suggest
+
+_TARGET_WINS = ("path", "params")
+
+
+def lower(spec: Spec, report: Report) -> Program:
+    """A target or deployment that a mistake has left meaningless has an `unknown` key."""
+    name = spec.top.get("name", Setting("deployment", spec.origin))
+    for kind, sections, example in (
+        ("model", spec.models, '[models.det] with path = "det.onnx"'),
+        ("target", spec.targets, '[targets.cpu] with runtime = "onnxruntime@1.32"'),
+    ):
+        if not sections and f"{kind}s" not in spec.top:
+            message = (
+                f"the spec has no {kind}" if spec.models or spec.targets else "the spec is empty"
+            )
+            report.error("missing-key", message, f"add a table such as {example}", spec.origin)
+    lowering = _Lowering(spec, report)
+    chains = {name: lowering.chain(name) for name in spec.targets}
+    deployed = {name: lowering.deployed(chain) for name, chain in chains.items()}
+    if (total := sum(map(len, deployed.values()))) > limits.MAX_DEPLOYMENTS:
+        raise too_many(total, spec.origin)
+    targets = tuple(lowering.target(name, chains[name], deployed[name]) for name in chains)
+    lowering.report_idle(targets)
+    return Program(name, spec.path, targets, spec.top.get("templates"))
+
+
+def merge(layers: Iterable[Settings]) -> dict[str, Setting]:
+    """Later layers win, except in the lists that add up."""
+    merged: dict[str, Setting] = {}
+    for layer in layers:
+        for key, setting in layer.items():
+            below = merged.get(key)
+            if below and isinstance(below.value, tuple) and _adds(key):
+                merged[key] = _add_up(below, setting)
+            else:
+                merged[key] = setting
+    return merged
+
+
+def _adds(key: str) -> bool:
+    return bool(key_of(key).schema.get("x-adds"))
+
+
+def _add_up(below: Setting, above: Setting) -> Setting:
+    if above.value is REFUSED:
+        return below
+    items = tuple(dict.fromkeys((*below.value, *above.value)))
+    origin = above.origin if above.origin.written else below.origin
+    return Setting(items, origin, (*(below.parts or (below,)), *(above.parts or (above,))))
+
+
+def _split(settings: dict[str, Setting]) -> frozenset[str]:
+    """Takes the refused values out, and returns their keys."""
+    unknown = frozenset(key for key, setting in settings.items() if setting.value is REFUSED)
+    for key in unknown:
+        del settings[key]
+    return unknown
+
+
+def _last(layers: Sequence[Settings], key: str) -> Setting | None:
+    return next((layer[key] for layer in reversed(layers) if key in layer), None)
+
+
+class _Lowering:
+    def __init__(self, spec: Spec, report: Report) -> None:
+        self.spec, self.report = spec, report
+        self.reached: set[int] = set()  # the cells that some deployment uses
+        self.overrides = sorted(
+            spec.overrides, key=lambda o: (o.target is not None) + (o.model is not None)
+        )
+
+    def chain(self, name: str) -> list[Section] | None:
+        """A target and those that it extends, the furthest first. None if that is broken."""
+        names, targets = {name: None}, self.spec.targets
+        while base := _last(targets[name].layers, "extends"):
+            if base.value is REFUSED:
+                return None
+            if base.value not in targets:
+                help = suggest(
+                    base.value, (other for other in targets if other != name), "define it"
+                )
+                message = f"there is no target {brief(base.value)} to extend"
+                self.report.error("unknown-name", message, help, base.origin)
+                return None
+            if base.value in names:
+                self._report_cycle(list(names)[list(names).index(base.value) :])
+                return None
+            if len(names) > limits.MAX_DEPTH:
+                message = f"targets extend each other past the limit of {limits.MAX_DEPTH} levels"
+                self.report.error("limit", message, "extend one shared target instead", base.origin)
+                return None
+            name = base.value
+            names[name] = None
+        return [targets[name] for name in reversed(names)]
+
+    def _report_cycle(self, loop: list[str]) -> None:
+        first = loop.index(min(loop))  # the same report from whichever member it is found
+        loop = loop[first:] + loop[: first + 1]
+        base = _last(self.spec.targets[loop[0]].layers, "extends")
+        assert base
+        message = f"target {show(loop[0])} extends itself, in the cycle {' -> '.join(loop)}"
+        self.report.error("cycle", message, "remove one extends", base.origin)
+
+    def deployed(self, chain: list[Section] | None) -> Sequence[str]:
+        models = self.spec.models
+        layers = [
+            layer for section in (self.spec.defaults, *(chain or ())) for layer in section.layers
+        ]
+        only = _last([*layers, *(o.layer for o in self.overrides if o.target is None)], "only")
+        if chain and (own := _last(self._overrides_of(chain[-1]), "only")):
+            only = own
+        if only is None or only.value is REFUSED:
+            return list(models)
+        for index, name in enumerate(only.value):
+            self._check_model_name(name, only.origin.inner(index))
+        return [name for name in only.value if name in models]
+
+    def _overrides_of(self, target: Section) -> list[Settings]:
+        return [
+            o.layer
+            for o in self.overrides
+            if o.model is None and o.target is not None and self.spec.targets[o.target] is target
+        ]
+
+    def _check_model_name(self, name: str, at: Origin) -> bool:
+        models = self.spec.models
+        if models and name not in models:
+            help = suggest(name, models, f"the spec's models are {listing(models)}")
+            self.report.error("unknown-name", f"there is no model {brief(name)}", help, at)
+        return name in models
+
+    def target(self, name: str, chain: list[Section] | None, models: Sequence[str]) -> Target:
+        section = self.spec.targets[name]
+        broken = chain is None or any(s.broken for s in (self.spec.defaults, *chain))
+        chain = chain or [section]
+        own = [layer for part in chain for layer in part.layers]
+        forced = [o.layer for o in self.overrides if o.model is None and o.target in (None, name)]
+        settings = merge([*self.spec.defaults.layers, *own, *forced])
+        unknown = _split(settings)
+        deployments = tuple(self._deployment(name, chain, own, model) for model in models)
+        runtime = None
+        if not broken and "runtime" not in unknown:
+            runtime = self._runtime(name, settings.get("runtime"), section.origin)
+        return Target(
+            name=name,
+            origin=section.origin,
+            settings=settings,
+            allowed=self._allowed(settings).union(*(d.allowed for d in deployments)),
+            unknown=unknown if runtime else unknown | {"runtime"},
+            runtime=runtime[0] if runtime else "",
+            version=runtime[1] if runtime else (),
+            deployments=deployments,
+        )
+
+    def _runtime(
+        self, target: str, setting: Setting | None, at: Origin
+    ) -> tuple[str, tuple[int, ...]] | None:
+        if setting is None:
+            help = f'add runtime = "NAME@VERSION", for one of {listing(runtime_names(), "or")}'
+            self.report.error("missing-key", f"target {show(target)} has no runtime", help, at)
+            return None
+        try:
+            return parse_runtime(setting)
+        except Refusal as refusal:
+            self.report.refuse(refusal)
+            return None
+
+    def _deployment(
+        self, target: str, chain: list[Section], own: list[Settings], name: str
+    ) -> Deployment:
+        model = self.spec.models[name]
+        cells = [part.cells[name] for part in chain if name in part.cells]
+        self.reached.update(map(id, cells))
+        above = [layer for cell in cells for layer in cell.layers]
+        above += (
+            o.layer
+            for o in self.overrides
+            if o.target in (None, target) and o.model in (None, name)
+        )
+        layers = (*self.spec.defaults.layers, *model.layers, *own, *above)
+        settings = merge(layers)
+        conflicts = _conflicts(merge(model.layers), own, above)
+        for key in conflicts:
+            settings[key] = Setting(REFUSED, settings[key].origin)
+        unknown = _split(settings)
+        if any(section.broken for section in (model, *cells)):
+            unknown |= {"path"}
+        deployment = Deployment(
+            name=name,
+            origin=model.origin,
+            settings=settings,
+            allowed=self._allowed(settings),
+            unknown=unknown,
+            target=target,
+            layers=layers,
+        )
+        for key, (ours, theirs) in conflicts.items():
+            self.report.error(
+                "conflict",
+                f"{key} is {brief(theirs.value)} for the target, but {brief(ours.value)} "
+                f"for the model ({ours.origin})",
+                f"settle it in their cell: write models.{name}.{key} = ... in the target",
+                theirs.origin,
+                deployment,
+            )
+        return deployment
+
+    def _allowed(self, settings: Settings) -> frozenset[str]:
+        if "allow" not in settings:
+            return frozenset()
+        codes = load_table("diagnostics.toml")
+        allowed = set()
+        for part in settings["allow"].parts or (settings["allow"],):
+            for index, code in enumerate(part.value):
+                family, at = code.partition("/")[0], part.origin.inner(index)
+                if family not in codes:
+                    help = suggest(family, (name for name in codes if codes[name].get("allow")))
+                    self.report.error("unknown-name", f"there is no code {brief(family)}", help, at)
+                elif not codes[family].get("allow"):
+                    message = f"{family} can't be allowed: no code could be generated past it"
+                    self.report.error("bad-value", message, "mend the mistake itself", at)
+                else:
+                    allowed.add(code)
+        return frozenset(allowed)
+
+    def report_idle(self, targets: tuple[Target, ...]) -> None:
+        """Cells and models that no deployment uses."""
+        for target in targets:
+            for name, cell in self.spec.targets[target.name].cells.items():
+                if self._check_model_name(name, cell.origin) and id(cell) not in self.reached:
+                    message = f"this cell has no effect: only leaves {show(name)} out of the target"
+                    help = "add the model to only, or remove the cell"
+                    self.report.error("no-effect", message, help, cell.origin, target)
+        if self.report.failed:
+            return
+        deployed = {deployment.name for target in targets for deployment in target.deployments}
+        for name, model in self.spec.models.items():
+            if name not in deployed and "unused-model" not in self._allowed(
+                merge([*self.spec.defaults.layers, *model.layers])
+            ):
+                help = "add it to some target's only, or remove it"
+                message = f"no target deploys model {show(name)}"
+                self.report.warning("unused-model", message, help, model.origin)
+
+
+def _conflicts(
+    model: Settings, target: list[Settings], above: list[Settings]
+) -> dict[str, tuple[Setting, Setting]]:
+    """The keys to which a model and a target give different values that no cell settles."""
+    found = {}
+    for key, ours in model.items():
+        theirs = _last(target, key)
+        if not theirs or REFUSED in (ours.value, theirs.value) or theirs.value == ours.value:
+            continue
+        if key not in _TARGET_WINS and not _adds(key) and not _last(above, key):
+            found[key] = ours, theirs
+    return found

@@ -1,0 +1,84 @@
+"""Runs the stages, from a spec's path to its planned targets."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from confc import checks
+from confc.checks.effect import Effects
+from confc.checks.names import check_names
+from confc.diagnostics import Refusal, Report, UsageError
+from confc.ir import Program, Target
+from confc.lower import lower
+from confc.resolve import Resolver
+from confc.runtimes import hook
+from confc.runtimes.plan import plan
+from confc.spec.layers import read_spec
+from confc.words import brief, listing, suggest
+
+
+def analyse(
+    path: Path,
+    report: Report,
+    *,
+    targets: Collection[str] = (),
+    models: Collection[str] = (),
+    overrides: Sequence[str] = (),
+) -> Program | None:
+    """The chosen deployments with their calls; after an error, those that could be planned.
+
+    None if the spec is beyond reading. Raises OSError if it can't be opened.
+    """
+    spec = read_spec(path, overrides, report)
+    if spec is None:
+        return None
+    try:
+        program = lower(spec, report)
+    except Refusal as refusal:
+        report.refuse(refusal)
+        return None
+    _check_selection("target", targets, spec.targets)
+    _check_selection("model", models, spec.models)
+    check_names(program, report)
+    chosen, others = _select(program.targets, targets, models)
+    if (targets or models) and not chosen and not report.failed:
+        raise UsageError("none of these targets deploys these models", "see the targets' only")
+
+    resolver = Resolver(path.parent, lambda runtime: hook(runtime, "derive"), report)
+    effects, planned = Effects(), []
+    for lowered in chosen:
+        target = resolver.resolve(lowered)
+        effects.follow(lowered, target)
+        if target.platform:
+            checks.check(target, report)
+            planned.append(plan(target, report))
+    # A setting that is idle here may concern a deployment that was not asked for.
+    resolver.report = Report()
+    for lowered in others if effects.pending else ():
+        effects.follow(lowered, resolver.resolve(lowered), selected=False)
+    effects.report(report)
+    return program._replace(targets=tuple(planned))
+
+
+def _check_selection(kind: str, names: Collection[str], known: Collection[str]) -> None:
+    for name in names:
+        if known and name not in known:
+            help = suggest(name, known, f"its {kind}s are {listing(known)}")
+            raise UsageError(f"the spec has no {kind} {brief(name)}", help)
+
+
+def _select(
+    everything: Sequence[Target], targets: Collection[str], models: Collection[str]
+) -> tuple[list[Target], list[Target]]:
+    """The targets with their chosen deployments, and the targets with the rest."""
+    chosen, others = [], []
+    for target in everything:
+        if targets and target.name not in targets:
+            others.append(target)
+        elif not models:
+            chosen.append(target)
+        else:
+            others.append(target)
+            if deployments := tuple(d for d in target.deployments if d.name in models):
+                chosen.append(replace(target, deployments=deployments))
+    return chosen, others

@@ -1,0 +1,132 @@
+"""Joins a format, a device, a backend and an engine, by the runtime's tables."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from confc.diagnostics import Origin, Report
+from confc.ir import Deployment
+from confc.resolve.values import value_of
+from confc.tables import load_table
+from confc.tables.runtime import Joins, RuntimeTable, Version
+from confc.words import listing, show, show_version
+
+
+class Request(NamedTuple):
+    dialect: str
+    device: str
+    backend: str
+    engine: str
+    available: Sequence[str] | None
+
+    @classmethod
+    def of(cls, deployment: Deployment, dialect: str) -> "Request":
+        return cls(dialect, *(value_of(deployment.settings, key) for key in cls._fields[1:]))
+
+
+def objection(joins: Joins, request: Request, backend: str) -> str | None:
+    """Why this backend can't serve the request; None if it can."""
+    dialect, device, _, engine, available = request
+    if backend not in joins.formats.get(dialect, ()):
+        return f"does not load {title(dialect)}"
+    if backend not in joins.on(device):
+        return f"does not run on device {show(device)}"
+    if engine != "none" and not any(
+        (row.name, row.backend) == (engine, backend)
+        and device in row.devices
+        and dialect in row.formats
+        for row in joins.engines
+    ):
+        return f"has no engine {show(engine)} for {title(dialect)} on device {show(device)}"
+    if available is not None and backend not in available:
+        return "is not in the target's available list"
+    return None
+
+
+def fitting(joins: Joins, request: Request) -> list[str]:
+    """The backends that can serve the request, in the order that `auto` tries them."""
+    names = (
+        joins.formats.get(request.dialect, []) if request.backend == "auto" else [request.backend]
+    )
+    return [name for name in names if not objection(joins, request, name)]
+
+
+def title(dialect: str) -> str:
+    return str(load_table("formats.toml")["dialects"][dialect]["title"])
+
+
+def choose_backend(
+    deployment: Deployment, dialect: str, table: RuntimeTable, version: Version, report: Report
+) -> tuple[str, list[str]] | None:
+    """The backend, and why it was chosen. None after an error."""
+    joins, request = table.joins(version), Request.of(deployment, dialect)
+    if found := fitting(joins, request):
+        if request.backend != "auto":
+            return found[0], [f"backend {found[0]}: the spec names it"]
+        order = joins.formats[dialect]
+        losers = order[: order.index(found[0])]
+        reasons = [f"not backend {name}: it {objection(joins, request, name)}" for name in losers]
+        return found[0], [*reasons, f"backend {found[0]}: the first for {dialect} that fits"]
+
+    if compiled_out := fitting(joins, request._replace(available=None)):
+        code, at = "not-available", deployment.at("backend", "available")
+        message = (
+            f"backend {listing(map(show, compiled_out), 'or')} is needed here, but is not available"
+        )
+        others = fitting(joins, request._replace(backend="auto"))
+        help = "add it to available, if this build of the runtime has it"
+        help += f"; or choose one of: {', '.join(others)}" if others else ""
+    else:
+        code, at = "unsupported-combination", _blame(deployment, request)
+        message, help = _explain(table, version, request)
+    stands = report.error(code, message, help, at, deployment)
+    guesses = [request.backend] if request.backend != "auto" else []
+    guess = next(iter(guesses or compiled_out or joins.on(request.device) or joins.backends))
+    if not stands and guess not in joins.backends:
+        help = f"allow can't help: confc has no calls for it. {help}"
+        stands = report.error(code, message, help, at)
+    return None if stands else (guess, [f"backend {guess}: against the tables, by allow"])
+
+
+def _blame(deployment: Deployment, request: Request) -> Origin:
+    chosen = {"engine": request.engine != "none", "backend": request.backend != "auto"}
+    return deployment.at(*(key for key, named in chosen.items() if named), "device")
+
+
+def _explain(table: RuntimeTable, version: Version, request: Request) -> tuple[str, str]:
+    joins, runtime = table.joins(version), f"{table.name}@{show_version(version)}"
+    dialect, device, backend, engine, _ = request = request._replace(available=None)
+    fixes = []
+    if versions := [show_version(v) for v in table.versions if fitting(table.joins(v), request)]:
+        span = versions[0] if len(versions) == 1 else f"{versions[0]} to {versions[-1]}"
+        fixes.append(f"use {table.name} {span}")
+    if devices := [d for d in joins.devices if fitting(joins, request._replace(device=d))]:
+        named = ["custom:NAME" if name == "custom" else name for name in devices]
+        fixes.append(f"set device = {listing(map(show, named), 'or')}")
+    if backend != "auto" and any(row.name == backend for row in joins.engines):
+        as_engine = request._replace(backend="auto", engine=backend)
+        if backend not in joins.backends or fitting(joins, as_engine):
+            fixes.append(f"write engine = {show(backend)} instead")
+    if backend != "auto" and (others := fitting(joins, request._replace(backend="auto"))):
+        fixes.append(f"choose one of: {', '.join(others)}")
+    if engine != "none" and fitting(joins, request._replace(engine="none")):
+        fixes.append("remove engine")
+    if dialects := [d for d in joins.formats if fitting(joins, request._replace(dialect=d))]:
+        recipes = load_table("formats.toml")["convert"].get(dialect, {})
+        recipe = next((f" ({recipes[name]})" for name in dialects if name in recipes), "")
+        fixes.append(f"give path {listing(map(title, dialects), 'or')}{recipe}")
+
+    if dialect not in joins.formats:
+        message = f"{runtime} does not load {title(dialect)}"
+    elif not joins.on(device):
+        message = f"{runtime} does not run on device {show(device)}"
+    elif backend != "auto" and backend not in joins.backends:
+        message = f"{runtime} has no backend {show(backend)}"
+    elif engine != "none" and all(row.name != engine for row in joins.engines):
+        message = f"{runtime} has no engine {show(engine)}"
+    elif backend != "auto":
+        message = f"backend {show(backend)} {objection(joins, request, backend)}"
+    elif fitting(joins, request._replace(engine="none")):
+        message = f"engine {show(engine)} does not run {title(dialect)} on device {show(device)}"
+    else:
+        message = f"no backend of {runtime} runs {title(dialect)} on device {show(device)}"
+    return message, ", or ".join(fixes) or f"confc matrix {table.name} shows what goes together"

@@ -1,0 +1,34 @@
+"""The layer just above the built-in defaults: what the model, and the files beside it, say."""
+
+from confc.diagnostics import Origin, Place, Report, Span
+from confc.ir import Deployment, Model, Setting, Settings, Shapes
+from confc.models import ModelError
+from confc.resolve.files import ModelFiles
+from confc.spec.schema import freeze, key_of
+
+
+def sidecar_layer(
+    deployment: Deployment, model: Model, files: ModelFiles, report: Report
+) -> Settings:
+    if model.info is None:
+        return {}
+    declared = {f"inputs.{tensor.name}": tensor.shape for tensor in model.info.inputs}
+    layer = {
+        key: Setting(Shapes(shape, shape, shape), Origin(note="the model"))
+        for key, shape in declared.items()
+        if shape is not None and -1 not in shape
+    }
+    sidecar = files.sidecar(model.path)
+    if isinstance(sidecar, ModelError):
+        report.warning("sidecar", sidecar.message, sidecar.help, deployment.at("path"), deployment)
+    elif sidecar:
+        for key, raw in sidecar.values.items():
+            value = freeze(raw, key_of(key).schema)
+            # The user did not write these, so one that does not fit the model just gives way.
+            if isinstance(value, Shapes) and not (
+                key in declared and value.ordered and value.fits(declared[key])
+            ):
+                continue
+            place = Place(str(sidecar.file), Span(*sidecar.positions[key]))
+            layer[key] = Setting(value, Origin(place, note="beside the model"))
+    return layer
