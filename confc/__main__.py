@@ -1,0 +1,5 @@
+import sys
+
+from confc.cli import main
+
+sys.exit(main())

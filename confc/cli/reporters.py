@@ -1,0 +1,118 @@
+"""Prints diagnostics, as text for people or as JSON."""
+
+import argparse
+import json
+import os
+import sys
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, TextIO
+
+from confc.diagnostics import Diagnostic, Report, Span
+from confc.words import count, listing
+
+_COLOURS = {"error": "1;31", "warning": "1;33", "note": "1;36", "margin": "1;34", "bold": "1"}
+_EXCERPT_WIDTH = 120
+_JSON_FIELDS = ("severity", "code", "message", "help", "file", "line", "column", "deployments")
+
+
+class Painter:
+    """Colours text if the stream is a terminal, and NO_COLOR is not set."""
+
+    def __init__(self, stream: TextIO) -> None:
+        dumb = os.environ.get("TERM") == "dumb"
+        self.enabled = stream.isatty() and not os.environ.get("NO_COLOR") and not dumb
+
+    def __call__(self, style: str, text: str) -> str:
+        return f"\x1b[{_COLOURS.get(style, style)}m{text}\x1b[0m" if self.enabled else text
+
+
+def finish(args: argparse.Namespace, report: Report, text: str = "", **fields: Any) -> int:
+    """Print the diagnostics and a command's result (`text`, or `fields` as JSON). Gives 0 or 1."""
+    diagnostics, strict = report.diagnostics(), getattr(args, "strict", False)
+    _print(args, diagnostics, fields)
+    if not getattr(args, "json", False):
+        if not report.passes(strict):
+            tally = Counter(one.severity for one in diagnostics)
+            found = [count(tally[kind], kind) for kind in ("error", "warning") if tally[kind]]
+            why = "" if report.failed else ", and --strict is on"
+            print(f"confc: {listing(found)}{why}", file=sys.stderr)
+        if text:
+            print(text)
+    return int(not report.passes(strict))
+
+
+def fail(args: argparse.Namespace, code: str, message: str, help: str) -> int:
+    """Report a wrong call, or a file that can't be opened or written. Gives 2."""
+    _print(args, [Diagnostic("error", code, message, help)], {})
+    return 2
+
+
+def _print(args: argparse.Namespace, diagnostics: Sequence[Diagnostic], fields: Any) -> None:
+    if getattr(args, "json", False):
+        found = [{name: getattr(one, name) for name in _JSON_FIELDS} for one in diagnostics]
+        print(json.dumps({"diagnostics": found, **fields}, indent=2))
+        return
+    paint = Painter(sys.stderr)
+    for diagnostic in diagnostics:
+        print(as_text(diagnostic, paint), end="\n\n", file=sys.stderr)
+
+
+def as_text(diagnostic: Diagnostic, paint: Painter) -> str:
+    severity, span = diagnostic.severity, diagnostic._span
+    head = paint(severity, printable(f"{severity}[{diagnostic.code}]"))
+    lines = [head + paint("bold", f": {printable(diagnostic.message)}")]
+    number = str(diagnostic.line or "")
+    margin = " " * len(number)
+    touched = f"in {listing(diagnostic.deployments, most=4)}" if diagnostic.deployments else ""
+    if diagnostic.file:
+        position = f":{diagnostic.line}:{diagnostic.column}" if diagnostic.line else ""
+        lines.append(f"{margin}{paint('margin', '-->')} {printable(diagnostic.file)}{position}")
+    if span and span.text:
+        excerpt, marks = _excerpt(span)
+        bar = paint("margin", f"{margin} |")
+        lines += [bar, f"{paint('margin', f'{number} |')} {excerpt}"]
+        lines.append(f"{bar} {paint(severity, f'{marks} {touched}'.rstrip())}")
+    elif touched:
+        lines.append(f"{margin} {paint('margin', '=')} {touched}")
+    if diagnostic.help:
+        lines.append(f"{margin} {paint('margin', '=')} help: {printable(diagnostic.help)}")
+    return "\n".join(lines)
+
+
+def _excerpt(span: Span) -> tuple[str, str]:
+    """The line, cut to a width that can be read, and the marks that go under it."""
+    start = span.column - 1
+    first = max(start - _EXCERPT_WIDTH // 2, 0) if len(span.text) > _EXCERPT_WIDTH else 0
+    last = first + _EXCERPT_WIDTH
+    end = min(start + span.width, last)
+    before = "..." * bool(first) + printable(span.text[first:start])
+    marked = printable(span.text[start:end])
+    after = printable(span.text[end:last]) + "..." * (last < len(span.text))
+    return before + marked + after, " " * _width(before) + "^" * max(_width(marked), 1)
+
+
+def printable(text: str) -> str:
+    """Text from a file can't move the cursor or change the terminal's colours."""
+    text = text.replace("\t", "    ")
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def _width(text: str) -> int:
+    return sum(
+        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
+        for char in text
+    )
+
+
+def columns(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
+    """Rows of cells as aligned lines."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    # One very long cell should not push the others' neighbours off the screen.
+    widths = [min(max(map(_width, column)), 48) for column in zip(*cells, strict=True)]
+    return [
+        indent
+        + "  ".join(c + " " * (w - _width(c)) for c, w in zip(row, widths, strict=True)).rstrip()
+        for row in cells
+    ]

@@ -1,0 +1,1 @@
+"""From planned targets to files on disk."""

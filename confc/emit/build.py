@@ -1,0 +1,54 @@
+"""Renders a program into its output folder, and reports what stands in the way."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from confc.diagnostics import Origin, Place, Report
+from confc.emit.render import render
+from confc.emit.writer import Outcome, OutputFile, write_files
+from confc.ir import Program
+
+_CONFLICTS = {
+    "foreign": "this spec's builds did not write it",
+    "edited": "it was edited after confc wrote it",
+}
+
+
+class _Failed(Exception):
+    """A template had an error, so nothing that was staged may be kept."""
+
+
+def build(
+    program: Program, folder: Path, report: Report, *, partial: bool, force: bool, check: bool
+) -> Outcome:
+    """A `partial` program lacks some targets, whose files are then left alone."""
+
+    def files() -> Iterator[OutputFile]:
+        yield from render(program, report, folder)
+        if report.failed:
+            raise _Failed
+
+    targets = [target.code_name for target in program.targets] if partial else None
+    try:
+        outcome = write_files(
+            folder, files(), owner=program.spec.name, targets=targets, force=force, check=check
+        )
+    except _Failed:
+        return Outcome()
+
+    for path, reason in outcome.conflicts:
+        report.error(
+            "would-overwrite",
+            f"the build would replace or remove {path}, but {_CONFLICTS[reason]}",
+            "move the file away, or pass --force to give it up",
+            Origin(Place(str(folder / path))),
+        )
+    if check:
+        for paths, state in (
+            (outcome.written, "out of date"),
+            (outcome.removed, "no longer generated"),
+        ):
+            for path in paths:
+                at = Origin(Place(str(folder / path)))
+                report.error("out-of-date", f"{path} is {state}", "run confc build", at)
+    return outcome

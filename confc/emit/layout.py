@@ -1,0 +1,101 @@
+"""Prints calls as statements, and breaks long lines as a formatter would."""
+
+import re
+from collections.abc import Callable, Sized
+from itertools import pairwise
+from typing import NamedTuple
+
+from confc.emit import literals
+from confc.emit.c import c
+from confc.ir import Call, Variable
+
+_TOKENS = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[][(){},]""")
+
+
+class Language(NamedTuple):
+    literal: Callable[[object], str]
+    width: int
+    step: str  # one level of indentation
+    end: str  # of a statement
+    last_comma: str
+    guard: tuple[str, str]  # the lines around a call whose argument may have no value
+
+
+LANGUAGES = {
+    "python": Language(literals.python, 88, "    ", "", ",", ("if setup.cache_dir:", "")),
+    "cpp": Language(literals.cpp, 100, "  ", ";", "", ("if (!setup.cache_dir.empty()) {", "}")),
+    "c": Language(c, 100, "  ", ";", "", ("if (setup->cache_dir) {", "}")),
+}
+
+
+class _Argument(NamedTuple):
+    value: object
+    literal: Callable[[object], str]
+
+    def __format__(self, how: str) -> str:
+        if how == "count" and isinstance(self.value, Sized):
+            return str(len(self.value))
+        return self.literal(self.value)
+
+
+def spell(call: Call, name: str) -> str:
+    """A call on one line, without the end of its statement. Empty if the language needs none."""
+    literal = LANGUAGES[name].literal
+    return call.spellings[name].format(*(_Argument(arg, literal) for arg in call.args))
+
+
+def statements(calls: tuple[Call, ...], name: str, depth: int = 1) -> str:
+    """The calls as lines of code, each with its line break."""
+    language, lines = LANGUAGES[name], []
+    indent = language.step * depth
+    for call in calls:
+        if not call.spellings[name]:
+            continue
+        text = spell(call, name) + language.end
+        if any(isinstance(arg, Variable) and arg.optional for arg in call.args):
+            opening, closing = language.guard
+            lines += [indent + opening, wrap(text, name, depth + 1)]
+            lines += [indent + closing] * bool(closing)
+        else:
+            lines.append(wrap(text, name, depth))
+    return "".join(line + "\n" for line in lines)
+
+
+def wrap(text: str, name: str, depth: int = 0) -> str:
+    """An indented line; if too long, with each item of its last brackets on its own line."""
+    language = LANGUAGES[name]
+    indent = language.step * depth
+    if len(indent) + len(text) <= language.width:
+        return indent + text
+    if not (parts := _split(text)):
+        target, equals, value = text.partition("] = " if "] = " in text else " = ")
+        if name == "python" and equals and len(indent) + 4 + len(value) <= language.width:
+            return f"{indent}{target}{equals}(\n{indent}    {value}\n{indent})"
+        return indent + text
+    head, items, tail = parts
+    deeper = depth + (1 if name == "python" else 2)
+    lines = [wrap(item + ",", name, deeper) for item in items[:-1]]
+    lines.append(wrap(items[-1] + language.last_comma, name, deeper))
+    if name == "python":
+        return "\n".join([indent + head, *lines, indent + tail])
+    return "\n".join([indent + head, *lines]) + tail
+
+
+def _split(text: str) -> tuple[str, list[str], str] | None:
+    """What precedes the brackets that end a statement, the items in them, and what follows."""
+    depth = 0
+    cuts: list[int] = []
+    for token in _TOKENS.finditer(text):
+        char = token[0]
+        if char in "([{":
+            depth += 1
+            cuts = [token.start()] if depth == 1 else cuts
+        elif char in ")]}":
+            depth -= 1
+            cuts += [token.start()] * (depth == 0)
+        elif char == "," and depth == 1:
+            cuts.append(token.start())
+    if not cuts or text[cuts[-1] + 1 :] not in ("", ",", ";") or cuts[-1] == cuts[0] + 1:
+        return None
+    items = [text[start + 1 : end].strip() for start, end in pairwise(cuts)]
+    return text[: cuts[0] + 1], items, text[cuts[-1] :]

@@ -1,0 +1,53 @@
+"""What `confc explain` says of a deployment, as plain data."""
+
+from typing import Any
+
+from confc.emit.layout import spell
+from confc.ir import Deployment, Shapes, Size, Target
+from confc.runtimes import hook
+from confc.spec.schema import all_keys
+from confc.spec.sizes import show_size
+from confc.tables.runtime import LANGUAGES
+from confc.words import show_version
+
+
+def explain(target: Target, deployment: Deployment) -> dict[str, Any]:
+    languages = [name for name in LANGUAGES if name in target.emit] or LANGUAGES
+    return {
+        "target": target.name,
+        "model": deployment.name,
+        "runtime": f"{target.runtime}@{show_version(target.version)}",
+        "format": deployment.model.dialect,
+        **{key: deployment[key] for key in ("device", "backend", "engine")},
+        "path": deployment.model.path,
+        "settings": _settings(target, deployment),
+        "reasons": list(deployment.reasons),
+        "details": hook(target.runtime, "explain")(deployment),
+        "calls": [
+            {"name": call.name}
+            | {name: spell(call, name) for name in languages if call.spellings.get(name)}
+            for call in deployment.calls
+        ],
+    }
+
+
+def _settings(target: Target, deployment: Deployment) -> dict[str, dict[str, Any]]:
+    settings = {key: s for key, s in target.settings.items() if key.startswith("env.")}
+    settings.update(deployment.settings)
+    values = {
+        name: deployment[name]
+        for name in all_keys()
+        if name not in settings and deployment.get(name) is not None
+    }
+    values["emit"] = target.emit
+    found = {name: {"value": _plain(value), "origin": "built-in"} for name, value in values.items()}
+    for name, (value, origin, parts) in settings.items():
+        origins = dict.fromkeys(str(part.origin) for part in parts) or [str(origin)]
+        found[name] = {"value": _plain(value), "origin": ", ".join(origins)}
+    return dict(sorted(found.items()))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Shapes):
+        return {"shape": value.min} if value.fixed else value._asdict()
+    return show_size(value) if isinstance(value, Size) else value

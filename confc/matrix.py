@@ -1,0 +1,32 @@
+"""What `confc matrix` says of a runtime, as plain data."""
+
+from typing import Any
+
+from confc.diagnostics import UsageError
+from confc.spec.runtimes import runtime_name, version_parts
+from confc.tables import runtime_names
+from confc.tables.runtime import runtime_table
+from confc.words import brief, show_version, suggest
+
+
+def matrix(text: str) -> dict[str, Any]:
+    """The joins of NAME or NAME@VERSION. Each list of backends is in the order `auto` tries."""
+    written, _, wanted = text.partition("@")
+    if (name := runtime_name(written)) not in runtime_names():
+        raise UsageError(f"unknown runtime {brief(written)}", suggest(name, runtime_names()))
+    table = runtime_table(name)
+    parts = version_parts(wanted, name) if wanted else table.versions[-1]
+    if parts is None:
+        help = f"write one such as {name}@{show_version(table.versions[-1])}"
+        raise UsageError(f"{brief(wanted)} is not a version of {name}", help)
+    version = table.table_version(parts)
+    joins = table.joins(version)
+    return {
+        "runtime": f"{name}@{show_version(version)}",
+        "formats": joins.formats,
+        "devices": joins.devices,
+        "engines": [
+            {"engine": e.name, "backend": e.backend, "devices": e.devices, "formats": e.formats}
+            for e in joins.engines
+        ],
+    }
