@@ -88,6 +88,7 @@ class Model(NamedTuple):
     dialect: str
     info: "ModelInfo | None"  # None where the file is not at hand
     weights_folder: bool = False
+    others: tuple["Model", ...] = ()  # the entries of `path` that were not chosen
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,6 +194,8 @@ class Program(NamedTuple):
     spec: Path
     targets: tuple[Target, ...]
     templates: Setting | None
+    sources: tuple[Path, ...] = ()  # the spec, and the files that it includes
+    arguments: tuple[str, ...] = ()  # the --set and --model that it was compiled with
 
     @property
     def name(self) -> str:

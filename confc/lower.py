@@ -34,7 +34,7 @@ def lower(spec: Spec, report: Report) -> Program:
         raise too_many(total, spec.origin)
     targets = tuple(lowering.target(name, chains[name], deployed[name]) for name in chains)
     lowering.report_idle(targets)
-    return Program(name, spec.path, targets, spec.top.get("templates"))
+    return Program(name, spec.path, targets, spec.top.get("templates"), tuple(spec.sources))
 
 
 def merge(layers: Iterable[Settings]) -> dict[str, Setting]:

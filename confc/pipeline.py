@@ -57,7 +57,8 @@ def analyse(
     for lowered in others if effects.pending else ():
         effects.follow(lowered, resolver.resolve(lowered), selected=False)
     effects.report(report)
-    return program._replace(targets=tuple(planned))
+    arguments = (*(f"--set={one}" for one in overrides), *(f"--model={one}" for one in models))
+    return program._replace(targets=tuple(planned), arguments=arguments)
 
 
 def _check_selection(kind: str, names: Collection[str], known: Collection[str]) -> None:

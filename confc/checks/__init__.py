@@ -13,7 +13,7 @@ from confc.diagnostics import Report
 from confc.ir import Target
 from confc.tables.runtime import runtime_table
 
-_COMMON = ("rules", "platforms", "inputs", "passthrough", "env")
+_COMMON = ("rules", "platforms", "inputs", "passthrough", "env", "outputs")
 
 
 @cache

@@ -40,6 +40,9 @@ def add_spec(parser: argparse.ArgumentParser) -> None:
         help="override a key, such as targets.t4.threads=2 (repeatable)",
     )
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument(
+        "--github", action="store_true", help="also print diagnostics as GitHub annotations"
+    )
     add_json(parser)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 from jinja2.bccache import Bucket
 
-from confc.emit import layout, literals
+from confc.emit import dialects, layout, literals
 from confc.emit.c import c
 from confc.resources import resource_folder
 from confc.words import show_version
@@ -26,6 +26,10 @@ QUOTING: dict[str, Callable[..., str]] = {
     "cpp": literals.cpp,
     "c": c,
     "sh": literals.shell,
+    "powershell": dialects.powershell,
+    "systemd": dialects.systemd,
+    "yaml": dialects.yaml,
+    "cmake": dialects.cmake,
 }
 
 

@@ -81,6 +81,11 @@ class Resolver:
         settings = expand_paths(deployment, report)
         if settings is None:
             return None
+        if "available" not in settings and facts["platform"] in table.platforms:
+            backends = tuple(table.platforms[facts["platform"]])
+            settings["available"] = Setting(
+                backends, Origin(note=f"built-in for {facts['platform']}")
+            )
         deployment = replace(deployment, settings=settings)
         chosen = choose_model(deployment, table, facts["version"], self.files, report)
         if chosen is None:

@@ -38,7 +38,7 @@ def objection(joins: Joins, request: Request, backend: str) -> str | None:
     ):
         return f"has no engine {show(engine)} for {title(dialect)} on device {show(device)}"
     if available is not None and backend not in available:
-        return "is not in the target's available list"
+        return "is not available in this build"
     return None
 
 
@@ -68,12 +68,14 @@ def choose_backend(
         return found[0], [*reasons, f"backend {found[0]}: the first for {dialect} that fits"]
 
     if compiled_out := fitting(joins, request._replace(available=None)):
-        code, at = "not-available", deployment.at("backend", "available")
+        code, at = "not-available", deployment.at("backend", "available", "platform")
         message = (
             f"backend {listing(map(show, compiled_out), 'or')} is needed here, but is not available"
         )
+        if not deployment.written("available"):
+            message += " on this platform"
         others = fitting(joins, request._replace(backend="auto"))
-        help = "add it to available, if this build of the runtime has it"
+        help = "list it in available, if this build of the runtime has it"
         help += f"; or choose one of: {', '.join(others)}" if others else ""
     else:
         code, at = "unsupported-combination", _blame(deployment, request)

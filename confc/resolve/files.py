@@ -83,9 +83,9 @@ def choose_model(
         help = "remove format, or add a file of that format to path"
         report.error("unsupported-combination", message, help, deployment.at("format"))
         return None
-    model = option.model
-    if "params" in deployment.settings and model.dialect in ("pdmodel", "pir"):
-        model = model._replace(params=deployment.settings["params"].value, weights_folder=False)
+    others = (_with_params(o.model, deployment) for o in options if o is not option)
+    model = _with_params(option.model, deployment)
+    model = model._replace(others=tuple(other for other in others if other.dialect))
     _report_state(option, model, deployment, files, report)
     if not model.dialect:
         if not report.blames(option.at, deployment.label):
@@ -95,6 +95,14 @@ def choose_model(
     passed = ranked[: ranked.index(best)]
     reasons = [f"not {other.model.path}: it {why}" for (_, why), other in passed if why]
     return model, [*reasons, f"file {model.path}: the first of path that suits"]
+
+
+def _with_params(model: Model, deployment: Deployment) -> Model:
+    if "params" in deployment.settings and model.dialect in ("pdmodel", "pir"):
+        return model._replace(params=deployment.settings["params"].value, weights_folder=False)
+    # Paddle writes no weights file for a model that has no weights.
+    weightless = model.info and not model.info.facts.get("has_weights")
+    return model._replace(params=None) if weightless else model
 
 
 def _options(
@@ -196,9 +204,7 @@ def _report_state(
         external = model.info.facts.get("external_data")
         folder = model.path[: model.path.rfind("/") + 1]
         needed = [folder + name for name in external] if isinstance(external, list | tuple) else []
-        if model.params and (model.info.facts.get("has_weights") or deployment.written("params")):
-            needed.append(model.params)
-        for path in needed:
+        for path in [*needed, model.params] if model.params else needed:
             if error := files.weights_problem(path):
                 at = deployment.at("params") if deployment.written("params") else option.at
                 report.error("missing-weights", error.message, error.help, at, deployment)

@@ -43,6 +43,7 @@ class Spec:
     models: dict[str, Section] = field(default_factory=dict)
     targets: dict[str, Section] = field(default_factory=dict)
     overrides: list[Override] = field(default_factory=list)
+    sources: list[Path] = field(default_factory=list)
 
 
 def read_spec(path: Path, overrides: Sequence[str], report: Report) -> Spec | None:
@@ -66,6 +67,7 @@ class _Reader:
 
     def add_file(self, source: Source, path: Path, includers: tuple[Path, ...]) -> None:
         self.seen.add(os.path.realpath(path))
+        self.spec.sources.append(path)
         data = source.parse()
         _refuse_too_many(data, source)
         data = validated(data, source, self.report)

@@ -25,7 +25,7 @@ _MARKS = (
 class Source:
     def __init__(self, name: str, text: str) -> None:
         self.name = name
-        self.text = text.replace("\r\n", "\n")
+        self.text = text.replace("\r\n", "\n").replace("\r", "\n")
 
     @classmethod
     def read(cls, path: Path) -> "Source":

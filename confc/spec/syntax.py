@@ -19,9 +19,10 @@ def explain_syntax(complaint: str, line: str, column: int) -> tuple[str, str]:
     if re.search("escape|hex value", complaint, re.IGNORECASE) and "\\" in line:
         return "a backslash in this string is not a valid escape", BACKSLASH_HELP
     if re.search("overwrite|twice|duplicate|redefine|mutate", complaint, re.IGNORECASE):
-        key = line.strip().split("=")[0].split("#")[0].strip()
-        if inline := re.search(r"inline table key (.*)", complaint):
-            key = inline[1].strip("'")
+        header = line.lstrip().startswith("[")
+        key = line.split("#" if header else "=")[0].strip()[:80]
+        if not header and (named := re.search(r"'([^']*)',?\)?$", complaint)):
+            key = named[1]
         return (
             f"duplicate key: {key} is defined twice",
             "keep one definition, and move what the other holds into it",
@@ -48,8 +49,6 @@ def explain_syntax(complaint: str, line: str, column: int) -> tuple[str, str]:
 def _odd_character(char: str) -> tuple[str, str] | None:
     if char in _CURLY:
         return f"{char} is a curly quote, which TOML does not read", 'use straight quotes: "text"'
-    if char == "\r":
-        return "a line ends in a lone carriage return", "save the file with LF or CRLF line ends"
     if char.isascii():
         return None
     name = f"U+{ord(char):04X} {unicodedata.name(char, '').lower()}".strip()

@@ -134,6 +134,7 @@ class RuntimeTable:
         self.checks: list[str] = about.get("checks", [])
         self.derived: list[str] = about.get("derived", [])
         self.read_on_import: list[str] = about.get("read_on_import", [])
+        self.platforms: dict[str, list[str]] = about.get("platforms", {})
         self.reserved: dict[str, list[str]] = about.get("reserved", {})
         self.enums: dict[str, Any] = {
             key: enum for part in self._parts for key, enum in part.get("enum", {}).items()
