@@ -1,0 +1,36 @@
+"""OpenVINO: its devices, shapes and properties in the form that it takes them.
+
+FastDeploy's OpenVINO backend shares `devices_of` and `static_shapes`.
+"""
+
+from typing import Any
+
+from confc.ir import Deployment
+
+
+def derive(deployment: Deployment) -> dict[str, Any]:
+    properties = {
+        name: ("YES" if value else "NO") if isinstance(value, bool) else str(value)
+        for name, value in deployment.entries("openvino.properties").items()
+    }
+    return {"properties": properties, **devices_of(deployment), **static_shapes(deployment)}
+
+
+def devices_of(deployment: Deployment) -> dict[str, Any]:
+    """The devices that "HETERO:GPU.1,CPU" names, and their kinds. A bare AUTO names none."""
+    device = deployment["openvino.device"]
+    names = () if device == "AUTO" else tuple(device.rpartition(":")[2].split(","))
+    kinds = tuple(name.partition(".")[0] for name in names)
+    return {"ov_device": device, "ov_devices": names, "ov_kinds": kinds}
+
+
+def static_shapes(deployment: Deployment) -> dict[str, Any]:
+    """The shapes to compile for, and the inputs that lack the one shape that this takes."""
+    if not deployment["openvino.static_shapes"]:
+        return {}
+    inputs, info = deployment.inputs, deployment.model.info
+    names = [tensor.name for tensor in info.inputs] if info else list(inputs)
+    shapes = {name: inputs[name].min for name in names if name in inputs and inputs[name].fixed}
+    refused = any(key.startswith("inputs") for key in deployment.unknown)
+    unfixed = () if refused else tuple(name for name in names if name not in shapes)
+    return {"ov_shapes": shapes or None, "unfixed_inputs": unfixed}
