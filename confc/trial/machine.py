@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from confc.diagnostics import UsageError
 from confc.trial.process import Failure, Worker
 
 # The features that decide which kernels and precisions a runtime uses.
@@ -16,6 +17,7 @@ _FEATURES = re.compile(
     r"avx2?|fma|f16c|avx_vnni|avx512f|avx512_(vnni|bf16|fp16)|amx_(bf16|fp16|int8)"
     r"|asimd(hp|dp)?|bf16|i8mm|sve2?"
 )
+_PYTHON_HELP = "name the interpreter that has the runtime, or its virtual environment"
 
 
 class Interpreter(NamedTuple):
@@ -24,16 +26,13 @@ class Interpreter(NamedTuple):
     runtimes: Mapping[str, str]  # each with its version, or "" where that is not known
 
 
-class WrongCall(Exception):
-    """The command line asks for something that can't be done."""
-
-
 def examine(python: str, scratch: Path) -> Interpreter:
     """`python` is an interpreter, its name on PATH, or a virtual environment's folder."""
+    python = os.path.expanduser(python)  # a shell leaves the ~ of TARGET=~/... alone
     choices = [python, *(os.path.join(python, name) for name in ("bin/python", "Scripts/python"))]
     found = next(filter(None, map(shutil.which, choices)), None)
     if found is None:
-        raise WrongCall(f"--python: {python} is not a program; name the runtime's interpreter")
+        raise UsageError(f"--python: {python} is not a program", _PYTHON_HELP)
     # Not resolved: a virtual environment's interpreter is a link to one that lacks its packages.
     path = os.path.abspath(found)
     try:
@@ -41,7 +40,8 @@ def examine(python: str, scratch: Path) -> Interpreter:
             answer = worker.ask("survey", "listing its packages", 60, question="installed")
     except Failure as failure:
         cause = " ".join([failure.message, *(f"({x})" for x in failure.log.splitlines()[-1:])])
-        raise WrongCall(f"--python: {python} is not Python 3.7 or later: it {cause}") from None
+        message = f"--python: {python} is not Python 3.7 or later: it {cause}"
+        raise UsageError(message, _PYTHON_HELP) from None
     return Interpreter(path, answer["python"], answer["runtimes"])
 
 

@@ -17,7 +17,7 @@ from confc.trial.process import Failure, OutOfTime
 from confc.trial.stats import Estimate, ratio
 
 HEATS_SHARE = 0.75  # of the time
-HEAT_ROUNDS = 7
+HEAT_ROUNDS = 5
 FINALISTS = 3  # beside the present settings; each holds a process
 FINAL_ROUNDS = 60
 HOPELESS = 1.6  # times the leader, after one round
@@ -62,6 +62,7 @@ class Race:
         self.entries, self.present = entries, entries[0]
         self.start, self.progress, self.clock = start, progress, clock
         self.running: dict[Entry, Runner] = {}
+        self.heats: dict[Entry, tuple[Entry, float]] = {}  # the rival, and the ratio to it
         self.blame: Counter[tuple[str, object]] = Counter()
         self.novel = {change for entry in entries for change in entry.changes.items()}
 
@@ -75,6 +76,10 @@ class Race:
         finally:
             for runner in self.running.values():
                 runner.close()
+        # The final has measured the rivals better than their heats did.
+        for entry, (rival, factor) in self.heats.items():
+            if entry.interval is None:
+                entry.relative = rival.relative * factor
         return self._winner()
 
     def _heats(self, deadline: float) -> None:
@@ -92,6 +97,7 @@ class Race:
             else:
                 entry.status = "finalist"
                 self._heat(entry)
+                self.novel -= set(entry.changes.items())
             self._learn(entry, leader)
             self.progress(entry)
             self._thin_out()
@@ -106,7 +112,6 @@ class Race:
         )
 
     def _learn(self, entry: Entry, leader: Entry) -> None:
-        self.novel -= set(entry.changes.items())
         if entry.status == "failed" or entry.relative > leader.relative * SLOW:
             for change in set(entry.changes.items()) - set(leader.changes.items()):
                 self.blame[change] += 1
@@ -124,6 +129,7 @@ class Race:
                 leader, ratios = self._leader(but=entry), []
                 continue
             ratios.append(mine / theirs)
+            self.heats[entry] = leader, median(ratios)
             entry.relative = leader.relative * median(ratios)
             # By its best round, so that one stall of the machine drops nobody.
             limit = SLOW if len(ratios) >= 3 else HOPELESS * (2 if len(ratios) == 1 else 1)

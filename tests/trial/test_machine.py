@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from confc.diagnostics import UsageError
 from confc.trial import machine
 from tests.trial.support import linux
 
@@ -42,7 +43,7 @@ def test_cpu_features(tmp_path):
     ("python", "cause"), [("./absent", "not a program"), ("true", "not Python")]
 )
 def test_a_wrong_interpreter(tmp_path, python, cause):
-    with pytest.raises(machine.WrongCall, match=cause):
+    with pytest.raises(UsageError, match=cause):
         machine.examine(python, tmp_path)
 
 

@@ -38,7 +38,8 @@ HANG = "open('hanging', 'w').close(); ctypes.PyDLL(None).sleep(600)"
 def load(worker, folder, body, timeout=60):
     module = folder / "generated.py"
     module.write_text(MODULE.format(body=body))
-    return worker.ask("load", "loading", timeout, module=str(module), model="model", options={})
+    worker.ask("check", "checking", 60, module=str(module))
+    return worker.ask("load", "loading", timeout, model="model", options={})
 
 
 def exercise(python, folder):
@@ -110,7 +111,8 @@ def test_a_signal_leaves_no_process(tmp_path, name):
             paused.ask("memory", "measuring", 60)
             paused.pause()
             with Worker(sys.executable, scratch) as worker:
-                worker.ask("load", "loading", 60, module=sys.argv[1], model="model", options={})
+                worker.ask("check", "checking", 60, module=sys.argv[1])
+                worker.ask("load", "loading", 60, model="model", options={})
     """
     temporary = tmp_path / "tmp"
     temporary.mkdir()

@@ -13,7 +13,12 @@ def make_feed(file: str | None, tensors: list[Any]) -> dict[str, Any]:
     if file is None:
         return {name: seeded(name, dtype, shape) for name, dtype, shape in tensors}
     with np.load(file, allow_pickle=False) as stored:
-        return {name: stored[name].astype(dtype, order="C") for name, dtype, _ in tensors}
+        return {name: typed(stored[name], dtype) for name, dtype, _ in tensors}
+
+
+def typed(array: Any, dtype: str) -> Any:
+    """numpy saves float64 and int64 unless told otherwise, which few models take."""
+    return array.astype(dtype or array.dtype, order="C", casting="same_kind")
 
 
 def seeded(name: str, dtype: str, shape: list[int]) -> Any:

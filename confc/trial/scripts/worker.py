@@ -21,6 +21,7 @@ import signal
 import threading
 import time
 import warnings
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 MARK = b"confc-reply "
@@ -28,6 +29,8 @@ MARK = b"confc-reply "
 
 class Steps:
     def __init__(self) -> None:
+        self.generated: Any = None
+        self.warnings: set[str] = set()
         self.model: Any = None
         self.arrays: dict[str, Any] = {}
         self.feeds: list[dict[str, Any]] = []
@@ -37,19 +40,29 @@ class Steps:
     def survey(self, question: str, **arguments: Any) -> Any:
         return sibling("survey")[question](**arguments)
 
-    def load(self, module: str, model: str, options: dict[str, Any]) -> dict[str, Any]:
+    def check(self, module: str) -> None:
+        """This imports the runtime too, which is no part of a model's load time."""
         spec = importlib.util.spec_from_file_location("confc_generated", module)
         assert spec and spec.loader
-        generated = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        with warnings.catch_warnings(record=True) as caught:
-            spec.loader.exec_module(generated)
-            generated.check()  # imports the runtime, which is no part of a model's load time
+        self.generated = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        with self._noting_warnings():
+            spec.loader.exec_module(self.generated)
+            self.generated.check()
+
+    def load(self, model: str, options: dict[str, Any]) -> dict[str, Any]:
+        with self._noting_warnings():
             started = time.perf_counter()
-            self.model = getattr(generated, model).load(**options)
+            self.model = getattr(self.generated, model).load(**options)
             seconds = time.perf_counter() - started
-        # Generated code blames its caller, this file; what the runtime warns of is noise here.
-        own = [str(found.message) for found in caught if found.filename in (module, __file__)]
-        return {"seconds": seconds, "info": self.model.info, "warnings": sorted(set(own))}
+        return {"seconds": seconds, "info": self.model.info, "warnings": sorted(self.warnings)}
+
+    @contextlib.contextmanager
+    def _noting_warnings(self) -> Iterator[None]:
+        with warnings.catch_warnings(record=True) as caught:
+            yield
+        # Generated code blames itself or its caller; what the runtime warns of is noise here.
+        own = (self.generated.__file__, __file__)
+        self.warnings.update(str(found.message) for found in caught if found.filename in own)
 
     def run(self, case: dict[str, Any]) -> str | None:
         """Run one more case, and say what is wrong with its outputs on their own."""

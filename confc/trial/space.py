@@ -1,0 +1,62 @@
+"""The settings that tune may try: those that the spec leaves open, and that compile."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from confc.tables import load_table
+from confc.trial.machine import usable_cpus
+from confc.trial.unit import Unit, vary
+
+Changes = dict[str, object]
+
+
+def candidates(
+    unit: Unit, overrides: Sequence[str], precisions: Sequence[str]
+) -> list[tuple[Changes, Unit]]:
+    """The present settings first. No two do the same, and each has the fewest changes that do."""
+    found = {unit.behaviour: (Changes(), unit)}
+    for key, values in _axes(unit, precisions):
+        for changes, base in sorted(found.values(), key=lambda pair: len(pair[0])):
+            if key not in base.deployment.values or unit.deployment.written(key):
+                continue
+            for value in values:
+                if value == base.deployment["dialect" if key == "format" else key]:
+                    continue
+                tried = {**changes, key: value}
+                other = vary(unit, overrides, tried)
+                if isinstance(other, Unit) and _respects(unit, other, tried):
+                    known = found.setdefault(other.behaviour, (tried, other))
+                    if len(tried) < len(known[0]):
+                        found[other.behaviour] = tried, other
+    return list(found.values())
+
+
+def _axes(unit: Unit, precisions: Sequence[str]) -> Iterator[tuple[str, Sequence[object]]]:
+    yield from load_table("trial.toml")["search"].items()
+    yield "precision", precisions
+    # `auto` is the most that leaves the other workers their share.
+    most = max(1, usable_cpus() // int(unit.target.settings.get("workers", (1,))[0]))
+    yield "threads", thread_counts(most)
+
+
+def thread_counts(most: int) -> list[int]:
+    """Half (the physical cores, where each has two threads), then the powers of two below."""
+    half = most // 2
+    return sorted({half, *(2**n for n in range(half.bit_length()))} - {0}, reverse=True)
+
+
+def _respects(present: Unit, other: Unit, changes: Mapping[str, object]) -> bool:
+    before, after = present.deployment, other.deployment
+    # Another backend would leave the options that the user wrote for this one idle.
+    if not all(after.written(key) for key in before.settings if before.written(key)):
+        return False
+    if after.model.path == before.model.path:
+        return True
+    if not after.model.info:
+        return False
+    # Another file must not be a way to lower precision unasked.
+    return "precision" in changes or _storage(other) in (_storage(present), (False, "fp32"))
+
+
+def _storage(unit: Unit) -> tuple[bool, object]:
+    info = unit.deployment.model.info
+    return (info.quantized, info.facts.get("float_type", "fp32")) if info else (False, "fp32")

@@ -1,0 +1,80 @@
+import json
+
+import pytest
+import tomli
+
+from confc.trial.unit import runtime_name
+from tests.harness import MODELS, check, confc, environment
+from tests.trial.support import tampered
+
+
+def test_a_machine_without_runtimes():
+    done = confc("probe")
+    assert (done.returncode, tomli.loads(done.stdout)) == (0, {})
+    assert "usable CPU" in done.stdout
+    assert "no runtime works here" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("installed", "name"),
+    [
+        ("3.3.1", "paddle@3.3"),
+        ("2.6.2.post120", "paddle@2.6"),
+        ("2.13rc0", "lite@2.13"),
+        ("1.0.7", "fastdeploy@1.0.7"),
+        ("0.0.0", "fastdeploy@1.0.7"),
+        ("2026.5.1-23908-ab2", "openvino@2026.5"),
+    ],
+)
+def test_versions_as_a_spec_writes_them(installed, name):
+    assert runtime_name(name.partition("@")[0], installed) == name
+
+
+def test_a_runtime_that_crashes_on_import(tmp_path, monkeypatch):
+    (tmp_path / "onnxruntime").mkdir()
+    (tmp_path / "onnxruntime" / "__init__.py").write_text("import os; os._exit(9)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    found = json.loads(confc("probe", "--json").stdout)
+    assert found["targets"] == {}
+    assert found["runtimes"][0]["problem"] == "exited with status 9 while importing onnxruntime"
+
+
+@pytest.mark.runtime
+def test_every_runtime_gives_tables_that_compile(tmp_path):
+    names = ["paddle-3.3", "fastdeploy", "lite", "openvino", "onnxruntime", "onnxruntime"]
+    done = confc("probe", *(f"--python={environment(name).python}" for name in names))
+    targets = tomli.loads(done.stdout)["targets"]
+    assert {name: target["runtime"] for name, target in targets.items() if "-cpu" in name} == {
+        "paddle-cpu": "paddle@3.3",
+        "fastdeploy-cpu-ort": "fastdeploy@1.0.7",
+        "fastdeploy-cpu-paddle": "fastdeploy@1.0.7",
+        "fastdeploy-cpu-openvino": "fastdeploy@1.0.7",
+        "lite-cpu": "lite@2.13",
+        "openvino-cpu": "openvino@2026.5",
+        "onnxruntime-cpu": "onnxruntime@1.32",
+        "onnxruntime-cpu-2": "onnxruntime@1.32",
+    }
+    assert targets["fastdeploy-cpu-ort"]["available"] == ["ort", "paddle", "openvino"]
+    assert "built without CINN" in done.stdout
+    model = f"[models.net]\npath = ['{MODELS / 'tiny-pdmodel'}', '{MODELS / 'tiny.onnx'}']\n"
+    assert [one for one in check(tmp_path, model + done.stdout) if one["severity"] == "error"] == []
+
+
+@pytest.mark.runtime
+def test_a_device_that_is_only_listed_gets_no_table(tmp_path):
+    """As with ONNX Runtime's GPU wheel on a machine without a GPU."""
+    python = tampered(tmp_path, "pass")
+    with (tmp_path / "site" / "sitecustomize.py").open("a") as site:
+        listed = ["CUDAExecutionProvider", "CPUExecutionProvider"]
+        site.write(f"ort.get_available_providers = lambda: {listed}\n")
+    done = confc("probe", "--python", f"box={python}")
+    assert list(tomli.loads(done.stdout)["targets"]) == ["box-cpu"]
+    assert '# does not work: device = "gpu"' in done.stdout
+
+
+@pytest.mark.runtime
+def test_wrong_outputs_get_no_table(tmp_path):
+    done = confc("probe", "--python", tampered(tmp_path, "outputs[0] *= 0"), "--json")
+    found = json.loads(done.stdout)
+    assert found["targets"] == {}
+    assert "wrong outputs" in found["runtimes"][0]["attempts"][0]["problem"]
