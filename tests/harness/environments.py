@@ -34,6 +34,12 @@ RECIPES = {
     "paddle-3.2": _paddle("3.2.2"),
     "paddle-3.3": _paddle("3.3.1"),
     "onnxruntime": Recipe(("3.11", "3.12", "3.13"), "onnxruntime", ("onnxruntime==1.32.0",)),
+    "onnxruntime-gpu": Recipe(
+        ("3.11", "3.12", "3.13"), "onnxruntime", ("onnxruntime-gpu==1.32.0",)
+    ),
+    "onnxruntime-openvino": Recipe(
+        ("3.11", "3.12", "3.13"), "onnxruntime", ("onnxruntime-openvino==1.24.1",)
+    ),
     "openvino": Recipe(("3.11", "3.12", "3.13"), "openvino", ("openvino==2026.5.1",)),
     "fastdeploy": Recipe(
         ("3.10",),
