@@ -1,4 +1,4 @@
-"""Prints diagnostics, as text for people or as JSON."""
+"""Prints diagnostics, as text for people, as JSON, or as annotations for GitHub Actions."""
 
 import argparse
 import json
@@ -50,6 +50,9 @@ def fail(args: argparse.Namespace, code: str, message: str, help: str) -> int:
 
 
 def _print(args: argparse.Namespace, diagnostics: Sequence[Diagnostic], fields: Any) -> None:
+    if getattr(args, "github", False):
+        for diagnostic in diagnostics:
+            print(as_annotation(diagnostic), file=sys.stderr)
     if getattr(args, "json", False):
         found = [{name: getattr(one, name) for name in _JSON_FIELDS} for one in diagnostics]
         print(json.dumps({"diagnostics": found, **fields}, indent=2))
@@ -79,6 +82,32 @@ def as_text(diagnostic: Diagnostic, paint: Painter) -> str:
     if diagnostic.help:
         lines.append(f"{margin} {paint('margin', '=')} help: {printable(diagnostic.help)}")
     return "\n".join(lines)
+
+
+def as_annotation(diagnostic: Diagnostic) -> str:
+    """A workflow command, which GitHub shows at the line in a pull request."""
+    properties: dict[str, object] = {}
+    if diagnostic.file and os.path.exists(diagnostic.file):  # else it came from --set
+        # GitHub wants the path from the repository's root, whatever the step's own folder is.
+        root = os.path.realpath(os.environ.get("GITHUB_WORKSPACE", "."))
+        file = os.path.realpath(diagnostic.file).removeprefix(os.path.join(root, ""))
+        properties["file"] = file.replace(os.sep, "/")
+        if span := diagnostic._span:
+            properties |= {"line": span.line, "col": span.column}
+            properties["endColumn"] = span.column + max(span.width, 1) - 1
+    properties["title"] = f"confc: {diagnostic.code}"
+    lines = [diagnostic.message]
+    if diagnostic.deployments:
+        lines.append(f"in {listing(diagnostic.deployments, most=4)}")
+    if diagnostic.help:
+        lines.append(f"help: {diagnostic.help}")
+    level = "notice" if diagnostic.severity == "note" else diagnostic.severity
+    listed = ",".join(f"{key}={_percent(value, ':,')}" for key, value in properties.items())
+    return f"::{level} {listed}::{'%0A'.join(_percent(printable(line)) for line in lines)}"
+
+
+def _percent(value: object, also: str = "") -> str:
+    return str(value).translate({ord(char): f"%{ord(char):02X}" for char in "%\r\n" + also})
 
 
 def _excerpt(span: Span) -> tuple[str, str]:

@@ -14,11 +14,21 @@ from confc.tables.runtime import runtime_table
 
 def render(program: Program, report: Report, folder: Path | None = None) -> Iterator[OutputFile]:
     """The files for that output folder, one at a time. Only a user's template can fail."""
+    custom = None
+    if program.templates:
+        from confc.emit.custom import CustomTemplates
+
+        custom = CustomTemplates(program, program.templates, report)
     for target in program.targets:
-        yield from render_target(program, target)
+        files = list(render_target(program, target, folder))
+        yield from files
+        if custom:
+            yield from custom.render(target, [file.path for file in files])
 
 
-def render_target(program: Program, target: Target) -> Iterator[OutputFile]:
+def render_target(
+    program: Program, target: Target, folder: Path | None = None
+) -> Iterator[OutputFile]:
     rows = [load_table("outputs.toml")["outputs"][name] for name in target.emit]
     outputs = [(row["template"], row["file"], False) for row in rows]
     outputs += [
@@ -27,6 +37,10 @@ def render_target(program: Program, target: Target) -> Iterator[OutputFile]:
         if any(row.when.holds(deployment.values) for deployment in target.deployments)
     ]
     values = context(program, target)
+    if "cmake" in target.emit:
+        from confc.emit.cmake import rebuild
+
+        values["rebuild"] = rebuild(program, target, folder)
     for template, file, executable in outputs:
         text = environment().get_template(template.format(runtime=target.runtime)).render(values)
         path = f"{target.code_name}/{file.format(name=program.name)}"

@@ -8,7 +8,7 @@ from confc.models import detect
 from confc.models.info import ModelError
 
 # What exporters call a program, best first.
-_USUAL_STEMS = ("inference", "model", "__model__")
+USUAL_STEMS = ("inference", "model", "__model__")
 _PADDLE = ("pir", "pdmodel")
 _FORMATS = tuple(dict.fromkeys(detect.SUFFIXES.values()))
 
@@ -40,7 +40,7 @@ def locate(base: Path, path: str) -> list[Candidate]:
 
 def owns_folder(file: Path) -> bool:
     """Whether the other files of this model's folder are about it, and not about a neighbour."""
-    return file.stem in _USUAL_STEMS or set(map(_stem, _programs(str(file.parent)))) <= {file.stem}
+    return file.stem in USUAL_STEMS or set(map(_stem, _programs(str(file.parent)))) <= {file.stem}
 
 
 def _candidate(base: Path, path: str, format: str | None, exists: bool) -> Candidate:
@@ -90,7 +90,7 @@ def _choose(folder: str, names: list[str]) -> list[str]:
         format = detect.by_name(name) or "pdmodel"
         families.setdefault("paddle" if format in _PADDLE else format, []).append(name)
     stems = set(map(_stem, names))
-    if len(stems) > 1 and stems.isdisjoint(_USUAL_STEMS):
+    if len(stems) > 1 and stems.isdisjoint(USUAL_STEMS):
         listed = ", ".join(names[:8]) + (", ..." if names[8:] else "")
         raise ModelError(
             f'the folder "{folder}" holds several models: {listed}',
@@ -100,7 +100,7 @@ def _choose(folder: str, names: list[str]) -> list[str]:
     for family in families.values():
         present = set(map(_stem, family))
         sole = min(present) if len(present) == 1 else None
-        best = next((stem for stem in _USUAL_STEMS if stem in present), sole)
+        best = next((stem for stem in USUAL_STEMS if stem in present), sole)
         chosen += [name for name in family if _stem(name) == best]
     return chosen
 

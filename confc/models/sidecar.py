@@ -13,7 +13,7 @@ from typing import Any
 from confc.models.info import ModelError
 from confc.models.paths import owns_folder
 
-_NAMES = ("inference.yml", "infer_cfg.yml")
+NAMES = ("inference.yml", "infer_cfg.yml")
 _PADDLE_RANGES = ("Hpi", "backend_configs", "paddle_infer", "trt_dynamic_shapes")
 _ONNX_RANGES = ("Hpi", "backend_configs", "tensorrt", "dynamic_shapes")
 # A recogniser's file lists its whole alphabet, which takes about 150 kB.
@@ -31,7 +31,7 @@ class Sidecar:
 
 def read_sidecar(model_file: Path) -> Sidecar | None:
     """The settings beside this model, if any. Raises `ModelError` if their file is broken."""
-    files = (model_file.parent / name for name in _NAMES)
+    files = (model_file.parent / name for name in NAMES)
     file = next((file for file in files if os.path.isfile(file)), None)
     if file is None or not owns_folder(model_file):
         return None

@@ -1,0 +1,44 @@
+"""What a target's CMake file needs to run the same build again."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from confc.ir import Program, Target
+from confc.models.sidecar import NAMES as SIDECARS
+
+
+class Rebuild(NamedTuple):
+    """Paths are relative to the output folder, so that the two can move together."""
+
+    spec: str
+    inputs: list[str]
+    arguments: tuple[str, ...]
+
+
+def rebuild(program: Program, target: Target, folder: Path | None) -> Rebuild | None:
+    """None where no relative path leads to the spec, as between two drives of Windows."""
+    base = program.spec.parent
+    output = os.path.realpath(folder or base / "generated")
+
+    def relative(path: Path) -> str:
+        # Folders are resolved as CMake resolves the output's. A spec that is a link stays one,
+        # since its paths start from where the link is.
+        place = os.path.join(os.path.realpath(path.parent), path.name)
+        return Path(os.path.relpath(place, output)).as_posix()
+
+    inputs = list(program.sources)
+    for deployment in target.deployments:
+        # An absolute path is the target machine's, and a relative form would hold this machine's.
+        if not os.path.isabs(deployment.model.path):
+            model = base / deployment.model.path
+            beside = (model.parent / name for name in SIDECARS)
+            inputs += [model, *filter(os.path.isfile, beside)]
+    if program.templates:
+        templates = base / program.templates.value
+        inputs += [templates, *sorted(templates.rglob("*.j2"))]
+    try:
+        paths = list(dict.fromkeys(map(relative, inputs)))
+        return Rebuild(relative(program.spec), paths, program.arguments)
+    except ValueError:
+        return None

@@ -1,0 +1,211 @@
+"""Renders the spec's own templates, in a sandbox. docs/templates.md is their contract."""
+
+import json
+import os
+import traceback
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from jinja2.exceptions import SecurityError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from confc.diagnostics import Origin, Place, Report, Span
+from confc.emit.engine import OPTIONS, QUOTING
+from confc.emit.record import is_output_path
+from confc.emit.writer import OutputFile
+from confc.ir import Deployment, Program, Setting, Shapes, Size, Target
+from confc.resolve.values import value_of
+from confc.spec.schema import all_keys, key_of
+from confc.words import listing, show, show_version
+
+_SUFFIX = ".j2"
+_LARGEST = 16 << 20  # characters of one rendered file
+
+
+class CustomTemplates:
+    def __init__(self, program: Program, setting: Setting, report: Report) -> None:
+        self.program, self.report = program, report
+        self.folder = program.spec.parent / setting.value
+        self.loader = _Loader(self.folder)
+        self.engine = ImmutableSandboxedEnvironment(
+            loader=self.loader, finalize=_printable, auto_reload=False, **OPTIONS
+        )
+        # The same spec must give the same bytes.
+        del self.engine.globals["lipsum"], self.engine.filters["random"]
+        quoting = QUOTING | {"json": lambda value: json.dumps(value, ensure_ascii=False)}
+        self.engine.filters.update({name: _strict(quote) for name, quote in quoting.items()})
+        self.places: dict[tuple[str, int], Origin] = {}
+        self.names = self._list(setting)
+
+    def _list(self, setting: Setting) -> list[str]:
+        try:
+            names = sorted(os.listdir(self.folder))
+        except OSError as error:
+            message = f"can't open the folder {show(setting.value)}: {error.strerror}"
+            self.report.error(
+                "template", message, "its path is relative to the spec", setting.origin
+            )
+            return []
+        names = [name for name in names if name.endswith(_SUFFIX) and name[0] not in "._"]
+        if not names:
+            message = f"the folder {show(setting.value)} holds no template"
+            help = f"name each after the file that it makes, such as Dockerfile{_SUFFIX}"
+            self.report.error("template", message, help, setting.origin)
+        return names
+
+    def render(self, target: Target, taken: Collection[str]) -> Iterator[OutputFile]:
+        """`taken` has the paths of confc's own files for this target."""
+        values = _context(self.program, target)
+        used = {path.casefold() for path in taken}
+        for name in self.names:
+            file = name.removesuffix(_SUFFIX)
+            path = f"{target.code_name}/{file}"
+            if path.casefold() in used or not is_output_path(path):
+                why = "another file has" if is_output_path(path) else "some systems refuse"
+                message = f"this template would write {show(file)}, a name that {why}"
+                at = self._at(str(self.folder / name))
+                self.report.error("template", message, "rename the template", at, target)
+            elif (content := self._render(name, values, target)).strip():
+                used.add(path.casefold())
+                yield OutputFile(path, content, content.startswith(b"#!"))
+
+    def _render(self, name: str, values: dict[str, Any], target: Target) -> bytes:
+        try:
+            parts, size = [], 0
+            for part in self.engine.get_template(name).generate(values):
+                parts.append(part)
+                size += len(part)
+                if size > _LARGEST:
+                    raise ValueError(f"it writes more than {_LARGEST >> 20} MiB")
+            return "".join(parts).encode()
+        except Exception as error:  # a template is a program, and can raise anything
+            message, at = f"the template fails: {_say(error)}", self._where(error, name)
+            self.report.error("template", message, _help(error), at, target)
+            return b""
+
+    def _where(self, error: Exception, name: str) -> Origin:
+        """Jinja puts the templates' own files and lines into the traceback."""
+        frames = traceback.walk_tb(error.__traceback__)
+        places = [(frame.f_code.co_filename, line) for frame, line in frames]
+        for file, line in reversed(places):
+            if file in self.loader.texts:
+                return self._at(file, line)
+        return self._at(str(self.folder / name))
+
+    def _at(self, file: str, line: int = 0) -> Origin:
+        """One origin for each place, so that a mistake is reported once for all targets."""
+        span = None
+        if line:
+            text = "".join(self.loader.texts[file].split("\n")[line - 1 : line])
+            span = Span(line, len(text) - len(text.lstrip()) + 1, len(text.strip()), text)
+        return self.places.setdefault((file, line), Origin(Place(file, span)))
+
+
+class _Loader(jinja2.BaseLoader):
+    """Reads nothing outside the folder, by `..` or through a link."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.texts: dict[str, str] = {}
+
+    def get_source(self, environment: jinja2.Environment, template: str) -> tuple[str, str, None]:
+        path = self.folder / template
+        if not path.resolve().is_relative_to(self.folder.resolve()):
+            raise ValueError(f"{show(template)} is outside the folder of templates")
+        if not path.is_file():
+            raise jinja2.TemplateNotFound(template, f"there is no template {show(template)}")
+        try:
+            text = self.texts[str(path)] = path.read_text("utf-8-sig")
+        except UnicodeDecodeError:
+            raise ValueError(f"{show(template)} is not saved as UTF-8") from None
+        return text, str(path), None
+
+
+def _say(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "it includes or calls itself without end"
+    text = error.message if isinstance(error, jinja2.TemplateError) else str(error)
+    return (text or type(error).__name__).replace("'dict object'", "the table").rstrip(".")
+
+
+def _help(error: Exception) -> str:
+    if isinstance(error, SecurityError):
+        return "a template may read its values, but neither change them nor look inside Python"
+    if isinstance(error, jinja2.TemplateAssertionError):
+        return f"beside Jinja's filters, these quote text: {listing([*QUOTING, 'json'])}"
+    if isinstance(error, jinja2.TemplateSyntaxError):
+        return "put {% raw %} and {% endraw %} around text that only looks like Jinja"
+    return "a template is given name, target, env and models; {{ models | json }} shows one"
+
+
+def _printable(value: object) -> object:
+    """A method or an iterator would be printed with its address."""
+    if not isinstance(value, jinja2.Undefined) and (callable(value) or isinstance(value, Iterator)):
+        raise TypeError("it prints a function or an iterator; call it, or add | list or | join")
+    return value
+
+
+def _strict(quote: Callable[[Any], str]) -> Callable[[Any], str]:
+    def checked(value: object) -> str:
+        if isinstance(value, jinja2.Undefined):
+            str(value)  # raises the error that names what is missing
+        return quote(_printable(value))
+
+    return checked
+
+
+def _context(program: Program, target: Target) -> dict[str, Any]:
+    """Plain data alone: confc's own classes are no part of the contract."""
+    return {
+        "name": program.name,
+        "target": {
+            "name": target.name,
+            "folder": target.code_name,
+            "runtime": target.runtime,
+            "version": show_version(target.version),
+            "platform": target.platform,
+            "workers": value_of(target.settings, "workers"),
+            "emit": list(target.emit),
+        },
+        "env": target.env,
+        "models": [_model(deployment) for deployment in target.deployments],
+    }
+
+
+def _model(deployment: Deployment) -> dict[str, Any]:
+    model, ranges = deployment.model, deployment.inputs
+    declared = {tensor.name: tensor for tensor in model.info.inputs} if model.info else {}
+    inputs = [
+        {
+            "name": name,
+            "dtype": (declared[name].dtype or None) if name in declared else None,
+            "shape": _plain(declared[name].shape) if name in declared else None,
+            **{part: _plain(getattr(ranges.get(name), part, None)) for part in Shapes._fields},
+        }
+        for name in {**declared, **ranges}
+    ]
+    keys = (key for key in sorted({*all_keys(), *deployment.settings}) if key in deployment.values)
+    return {
+        "name": deployment.name,
+        "path": model.path,
+        "params": model.params,
+        "format": model.dialect,
+        **{key: deployment.get(key) for key in ("device", "backend", "engine", "architecture")},
+        "inputs": inputs,
+        "outputs": list(model.info.outputs) if model.info else [],
+        "settings": {
+            key: _plain(deployment[key])
+            for key in keys
+            if key_of(key).group == "setting"
+            and deployment[key] is not None
+            and not key.startswith("inputs.")
+        },
+    }
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, tuple):
+        return list(map(_plain, value))
+    return int(value) if isinstance(value, Size) else value

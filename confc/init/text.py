@@ -1,0 +1,123 @@
+"""The text of a first spec."""
+
+import errno
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from confc.checks.names import name_problem
+from confc.init.choices import Choice
+from confc.models import ModelError, ModelInfo, Sidecar, Tensor, locate, read_model, read_sidecar
+from confc.models.paths import USUAL_STEMS
+from confc.tables import runtime_names
+from confc.words import show, show_key
+
+_HEAD = "# `confc build` turns this into generated/TARGET/. `confc explain` shows each setting."
+# For a range that the user has yet to fill in: of the batch, and of any other dimension.
+_EXAMPLE_SIZES = {"min": (1, 32), "opt": (1, 224), "max": (8, 1024)}
+
+
+class Entry(NamedTuple):
+    """One `[models.NAME]`."""
+
+    name: str
+    path: str  # from the spec's folder
+    infos: list[ModelInfo]  # a folder may hold the model in several formats
+    sidecar: Sidecar | None
+
+    @property
+    def needs_shapes(self) -> bool:
+        """Poros compiles from sample inputs, and TorchScript does not record their shapes."""
+        return self.infos[0].format == "torchscript"
+
+
+def entry_for(path: str, base: Path, taken: Collection[str]) -> Entry:
+    found = locate(Path(), path)
+    if not found[0].exists and os.path.isdir(path):
+        raise ModelError(
+            "there is no model in this folder", "name the model's own folder, or its file"
+        )
+    if not found[0].exists:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
+    infos = [read_model(Path(one.path)) for one in found]
+    file, sidecar = Path(found[0].path), None
+    with suppress(ModelError):  # the build will warn of it
+        sidecar = read_sidecar(file)
+    stem = file.absolute().parent.name if file.stem in USUAL_STEMS else file.stem
+    return Entry(_name(stem, "model", taken), _from(base, path), infos, sidecar)
+
+
+def _from(base: Path, path: str) -> str:
+    """The path as the spec spells it. One that is absolute and elsewhere stays absolute."""
+    folder, name = os.path.split(path.rstrip("/") or path)
+    place, start = Path(os.path.realpath(folder), name), os.path.realpath(base)
+    if os.path.isabs(path) and not place.is_relative_to(start):
+        text = Path(path).as_posix()
+    elif Path(base) == Path() and not os.path.isabs(path):
+        text = Path(path).as_posix()  # through the links that the user chose to go through
+    else:
+        text = Path(os.path.relpath(place, start)).as_posix()
+    if re.search("[\ud800-\udfff]", text):
+        raise ModelError("the path is not UTF-8, so a spec can't hold it", "rename the model")
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def _name(stem: str, kind: str, taken: Collection[str]) -> str:
+    """A name that every language can carry, and that no other has."""
+    name = re.sub(r"[^a-z0-9]+", "_", stem.lower())[:48].strip("_").removesuffix("_infer")
+    if not name[:1].isalpha():
+        name = f"{kind}_{name}".rstrip("_")
+    if any(name_problem(kind, name, ("python", "cpp"), runtime) for runtime in runtime_names()):
+        name += f"_{kind}"
+    numbered = (name, *(f"{name}_{number}" for number in range(2, len(taken) + 2)))
+    return next(option for option in numbered if option not in taken)
+
+
+def spec_text(entries: Sequence[Entry], targets: Mapping[Choice, Sequence[Entry]]) -> str:
+    lines = [_HEAD, 'name = "deployment"  # of the Python module and the C++ namespace']
+    for entry in entries:
+        lines += ["", f"[models.{entry.name}]", f"path = {show(entry.path)}"]
+        for tensor in entry.infos[0].inputs:
+            lines += _input_lines(tensor, entry.sidecar)
+        if entry.needs_shapes:
+            lines.append("# A guess: give each argument of forward its real shape, in their order.")
+            lines.append("inputs.x = { shape = [1, 3, 224, 224] }")
+    taken = [entry.name for entry in entries]  # in C++, targets and models share a namespace
+    for choice, deployed in targets.items():
+        stem = choice.device if len(targets) == 1 else f"{choice.runtime.name}_{choice.device}"
+        taken.append(_name(stem, "target", taken))
+        lines += ["", f"[targets.{taken[-1]}]", *_target_lines(choice)]
+        if len(deployed) < len(entries):
+            lines.append(f"only = {show([entry.name for entry in deployed])}")
+    return "\n".join(lines) + "\n"
+
+
+def _input_lines(tensor: Tensor, sidecar: Sidecar | None) -> list[str]:
+    key, shape = show_key(("inputs", tensor.name)), tensor.shape
+    if shape and min(shape) > 0 and max(shape) < 2**31 and tensor.name.isprintable():
+        return [f"{key} = {show({'shape': shape})}" + f"  # {tensor.dtype}" * bool(tensor.dtype)]
+    about = " ".join(filter(None, [tensor.dtype, "of any shape" if shape is None else show(shape)]))
+    about = f"# The input {show(tensor.name)} is {about}."
+    if sidecar and f"inputs.{tensor.name}" in sidecar.values:
+        return [f"{about} Its range comes from {sidecar.file.name}."]
+    if not shape or -1 not in shape:
+        return [about]
+    example = {
+        bound: [sizes[axis > 0] if dim == -1 else dim for axis, dim in enumerate(shape)]
+        for bound, sizes in _EXAMPLE_SIZES.items()
+    }
+    return [f"{about} TensorRT needs its range, such as:", f"# {key} = {show(example)}"]
+
+
+def _target_lines(choice: Choice) -> list[str]:
+    why = "installed here" if choice.runtime.installed else "name the target machine's version"
+    lines = [f"runtime = {show(choice.label)}  # {why}"]
+    lines.append(
+        f"device = {show(choice.device)}  # `confc matrix {choice.runtime.name}` lists the others"
+    )
+    if choice.platform:
+        lines.append(f"platform = {show(choice.platform)}")
+    return lines

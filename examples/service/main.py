@@ -1,0 +1,5 @@
+"""What the Dockerfile starts."""
+
+import demo
+
+print(demo.net.load().info)
