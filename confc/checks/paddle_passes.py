@@ -1,0 +1,109 @@
+"""Edits to Paddle's passes that it would ignore, throw on, or crash on."""
+
+from functools import cache
+
+from confc.diagnostics import Report
+from confc.ir import Deployment
+from confc.resources import resource_folder
+from confc.tables.runtime import runtime_table
+from confc.words import brief, nearest, show, show_version
+
+_IRS = {"legacy": "the old IR", "pir": "the new IR"}
+_DELETE, _APPEND, _INSERT = (f"paddle.passes.{edit}" for edit in ("delete", "append", "insert"))
+# The predictor adds these to each list of the new IR.
+_ALWAYS = (
+    "auto_layout_pass",
+    "auto_mixed_precision_pass",
+    "common_subexpression_elimination_pass",
+    "constant_folding_pass",
+    "dead_code_elimination_pass",
+    "inplace_pass",
+    "params_sync_among_devices_pass",
+    "remove_shadow_feed_pass",
+    "replace_fetch_with_shadow_output_pass",
+    "transfer_layout_pass",
+)
+
+
+@cache
+def pipelines(ir: str, version: str) -> dict[str, list[str]]:
+    """The lists of passes by name, with "registered" for all that the library holds."""
+    lines = (resource_folder("tables") / "paddle/passes.tsv").read_text("utf-8").splitlines()
+    rows = (line.split("\t") for line in lines if line.startswith(ir))
+    return {
+        name: passes.split() for _, name, versions, passes in rows if version in versions.split()
+    }
+
+
+@cache
+def _known(ir: str, version: str) -> frozenset[str]:
+    return frozenset(_ALWAYS if ir == "pir" else ()).union(*pipelines(ir, version).values())
+
+
+def _pipeline(deployment: Deployment, ir: str, version: str) -> list[str] | None:
+    """The passes that Paddle starts from; None where the tables lack them."""
+    lists, precision = pipelines(ir, version), deployment["precision"]
+    name = "custom" if deployment.get("plugin") else deployment["device"]
+    if deployment.get("onednn.enabled"):
+        name = "int8" if precision == "int8" else "onednn"
+    elif deployment["engine"] != "none" and ir == "legacy":
+        name = deployment["engine"]
+    return lists.get(name)
+
+
+def check_deployment(deployment: Deployment, report: Report) -> None:
+    delete, append, insert = (deployment.get(key) or () for key in (_DELETE, _APPEND, _INSERT))
+    if not (delete or append or insert):
+        return
+    # Other runtimes that hold a Paddle hold one older than the oldest table, which serves them.
+    own = deployment["runtime"] == "paddle"
+    version = show_version(deployment["version"] if own else runtime_table("paddle").versions[0])
+    ir = "pir" if deployment.get("paddle.new_ir") and version != "2.6" else "legacy"
+    pipeline = _pipeline(deployment, ir, version)
+
+    for name in delete if deployment.written(_DELETE) else ():
+        at = deployment.at_item(_DELETE, name)
+        if name not in _known(ir, version):
+            message, help = _unknown(name, ir, version, "and would ignore its deletion")
+            report.warning(f"unknown-pass/{name}", message, help, at, deployment)
+        elif own and not _may_run(name, pipeline, ir, deployment):
+            message = (
+                f"Paddle does not run {name} with these settings, so deleting it changes nothing"
+            )
+            report.note(f"unknown-pass/{name}", message, "it can be removed here", at, deployment)
+
+    added = [(name, deployment.at_item(_APPEND, name)) for name in append]
+    added += [(item["name"], deployment.at_item(_INSERT, item)) for item in insert]
+    for name, at in added:
+        if name not in _known(ir, version):
+            message, help = _unknown(name, ir, version, "and would throw as it loads the model")
+            report.error(f"unknown-pass/{name}", message, help, at, deployment)
+        elif name in delete:
+            message = f"{name} is both added and deleted"
+            report.error("conflict", message, "remove one of the two", at, deployment)
+
+    for count, item in enumerate(insert if ir == "legacy" else (), len(pipeline or ())):
+        if item["index"] > count:
+            message = (
+                f"index {item['index']} is past the end of Paddle's passes, and it would crash"
+            )
+            help = f"give at most {count}, or use paddle.passes.append"
+            report.error("bad-value", message, help, deployment.at_item(_INSERT, item), deployment)
+
+
+def _may_run(name: str, pipeline: list[str] | None, ir: str, deployment: Deployment) -> bool:
+    if ir == "pir" and name in _ALWAYS:
+        return True
+    # A lower precision and cuDNN change the list in ways that the tables don't follow.
+    changed = deployment["precision"] in ("fp16", "bf16") or deployment.get("gpu.cudnn")
+    return bool(deployment["optimize"] and (pipeline is None or changed or name in pipeline))
+
+
+def _unknown(name: str, ir: str, version: str, effect: str) -> tuple[str, str]:
+    message = f"Paddle {version} has no pass {brief(name)} on {_IRS[ir]}, {effect}"
+    hints = [f"did you mean {show(close)}?" for close in nearest(name, sorted(_known(ir, version)))]
+    other = "pir" if ir == "legacy" else "legacy"
+    if version != "2.6" and name in _known(other, version):
+        hints.insert(0, f"that is a pass of {_IRS[other]}")
+    accept = f"if your build has it, write allow = [{show(f'unknown-pass/{name}')}]"
+    return message, "; ".join(hints) or accept
