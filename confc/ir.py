@@ -74,7 +74,7 @@ class Call(NamedTuple):
     """A setter and its arguments. A language that is absent from `spellings` can't say it."""
 
     name: str
-    args: tuple[object, ...]
+    args: tuple[Any, ...]
     spellings: Mapping[str, str]
     subjects: tuple[str, ...]  # the settings that it is there for
     honours: tuple[str, ...]  # those, and the settings that its arguments carry

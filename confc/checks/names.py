@@ -25,7 +25,7 @@ def check_names(program: Program, report: Report) -> None:
         if isinstance(program.title.value, str):
             named.append(("module", program.title.value, program.title.origin))
         for kind, name, at in named:
-            if problem := _problem(kind, name.replace("-", "_"), languages, target.runtime):
+            if problem := name_problem(kind, name.replace("-", "_"), languages, target.runtime):
                 _report(kind, name, problem, at, report)
         _check_collisions("model", target.deployments, report)
         if "cpp" in languages:
@@ -42,7 +42,7 @@ def _words(section: str, entry: str) -> frozenset[str]:
     return frozenset(load_table("names.toml")[section].get(entry, "").split())
 
 
-def _problem(kind: str, name: str, languages: tuple[str, ...], runtime: str) -> str | None:
+def name_problem(kind: str, name: str, languages: tuple[str, ...], runtime: str) -> str | None:
     if kind != "model" and name.lower() in _words("devices", "windows"):
         return "Windows keeps that file name for a device"
     reserved = runtime_table(runtime).reserved if runtime else {}

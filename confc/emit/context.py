@@ -21,6 +21,8 @@ def context(program: Program, target: Target) -> dict[str, Any]:
         "version": table.table_version(target.version),
         "deployments": deployments,
         "devices": {deployment["device"] for deployment in deployments},
+        "off_cpu": any(deployment["device"] != "cpu" for deployment in deployments),
+        "model_names": [deployment.code_name for deployment in deployments],
         "backends": {deployment["backend"] for deployment in deployments},
         "engines": {deployment["engine"] for deployment in deployments},
         "env": env,

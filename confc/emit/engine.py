@@ -1,6 +1,8 @@
 """The Jinja environment of confc's own templates."""
 
 import contextlib
+import os
+import pickle
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -12,6 +14,7 @@ from jinja2.bccache import Bucket
 from confc.emit import dialects, layout, literals
 from confc.emit.c import c
 from confc.resources import resource_folder
+from confc.version import __version__
 from confc.words import show_version
 
 # Jinja's defaults suit HTML: they drop the last line break, and print an unknown name as nothing.
@@ -34,31 +37,45 @@ QUOTING: dict[str, Callable[..., str]] = {
 
 
 class _Bytecode(jinja2.FileSystemBytecodeCache):
-    """Keeps compiled templates in `__pycache__`, as Python keeps modules, wherever it can."""
+    """Compiling the templates costs more than the rest of a small build, so the result is kept.
+
+    An entry holds a checksum of its template. Without a writable cache, builds are only slower.
+    """
+
+    def __init__(self) -> None:
+        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        versions = f"{__version__}-jinja{jinja2.__version__}-{sys.implementation.cache_tag}"
+        super().__init__(os.path.join(home, "confc", versions), "%s")
+
+    def get_cache_key(self, name: str, filename: str | None = None) -> str:
+        return super().get_cache_key(name)  # not by path, or each environment would add its own
 
     def load_bytecode(self, bucket: Bucket) -> None:
-        with contextlib.suppress(OSError, EOFError):
+        with contextlib.suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
             super().load_bytecode(bucket)
 
     def dump_bytecode(self, bucket: Bucket) -> None:
-        if not sys.dont_write_bytecode:
-            with contextlib.suppress(OSError):
-                (resource_folder("templates") / "__pycache__").mkdir(exist_ok=True)
-                super().dump_bytecode(bucket)
+        with contextlib.suppress(OSError):
+            os.makedirs(self.directory, mode=0o700, exist_ok=True)
+            super().dump_bytecode(bucket)
 
 
 @cache
 def environment() -> jinja2.Environment:
-    folder = resource_folder("templates")
-    pattern = f"%s.{sys.implementation.cache_tag}.jinja-{jinja2.__version__}.cache"
+    cached = _Bytecode()
     engine = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(folder),
-        bytecode_cache=_Bytecode(str(folder / "__pycache__"), pattern),
+        loader=jinja2.FileSystemLoader(resource_folder("templates")),
+        bytecode_cache=cached if os.path.isabs(cached.directory) else None,
         auto_reload=False,
+        cache_size=-1,
         **OPTIONS,
     )
     engine.globals.clear()
     engine.filters.update(
-        QUOTING, statements=layout.statements, wrap=layout.wrap, dotted=show_version
+        QUOTING,
+        statements=layout.statements,
+        wrap=layout.wrap,
+        dotted=show_version,
+        distinct=lambda items: sorted(set(items)),
     )
     return engine

@@ -1,7 +1,7 @@
 """Prints calls as statements, and breaks long lines as a formatter would."""
 
 import re
-from collections.abc import Callable, Sized
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from confc.emit.c import c
 from confc.ir import Call, Variable
 
 _TOKENS = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[][(){},]""")
+_COUNT = re.compile(r"\{(\d+):count\}")
 
 
 class Language(NamedTuple):
@@ -28,20 +29,12 @@ LANGUAGES = {
 }
 
 
-class _Argument(NamedTuple):
-    value: object
-    literal: Callable[[object], str]
-
-    def __format__(self, how: str) -> str:
-        if how == "count" and isinstance(self.value, Sized):
-            return str(len(self.value))
-        return self.literal(self.value)
-
-
 def spell(call: Call, name: str) -> str:
     """A call on one line, without the end of its statement. Empty if the language needs none."""
-    literal = LANGUAGES[name].literal
-    return call.spellings[name].format(*(_Argument(arg, literal) for arg in call.args))
+    spelling, literal = call.spellings[name], LANGUAGES[name].literal
+    if ":count}" in spelling:
+        spelling = _COUNT.sub(lambda found: str(len(call.args[int(found[1])])), spelling)
+    return spelling.format(*map(literal, call.args))
 
 
 def statements(calls: tuple[Call, ...], name: str, depth: int = 1) -> str:
@@ -69,7 +62,8 @@ def wrap(text: str, name: str, depth: int = 0) -> str:
         return indent + text
     if not (parts := _split(text)):
         target, equals, value = text.partition("] = " if "] = " in text else " = ")
-        if name == "python" and equals and len(indent) + 4 + len(value) <= language.width:
+        helps = equals == "] = " or len(indent) + 4 + len(value) <= language.width
+        if name == "python" and equals and helps:
             return f"{indent}{target}{equals}(\n{indent}    {value}\n{indent})"
         return indent + text
     head, items, tail = parts

@@ -1,7 +1,8 @@
 """Turns the `[[call]]` rows that apply to a deployment into its ordered calls."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from confc.ir import Call, Deployment, FilePath, Symbol, Variable, as_text
 from confc.spec.schema import all_keys
@@ -23,28 +24,40 @@ class _Absent(Exception):
     """An argument has no value here, so its row does not apply."""
 
 
+class _Row(NamedTuple):
+    """A row, and what can be worked out about it once."""
+
+    row: CallRow
+    needs: frozenset[str]  # settings without which it can't apply
+    subjects: tuple[str, ...]
+    honours: tuple[str, ...]
+
+
+@cache
+def _rows(table: RuntimeTable) -> list[_Row]:
+    rows = []
+    for row in table.calls:
+        named = [arg.get("key") if isinstance(arg, dict) else arg for arg in (row.each, *row.args)]
+        named = ["cache_dir" if name == "$cache" else name for name in named]
+        keys = tuple(name for name in named if isinstance(name, str) and name in all_keys())
+        subjects = row.honours or keys
+        rows.append(_Row(row, frozenset(keys) - {"params"}, subjects, (*subjects, *keys)))
+    return rows
+
+
 def calls_of(deployment: Deployment, table: RuntimeTable) -> Iterator[Call]:
     """One call for each row that applies; a row without spellings gives one that prints nothing."""
     values = deployment.values
-    for row in table.calls:
-        if row.when.holds(values):
-            yield from row_calls(row, deployment, table)
-
-
-def row_calls(row: CallRow, deployment: Deployment, table: RuntimeTable) -> Iterator[Call]:
-    subjects = row.honours or tuple(_keys(row))
-    for local in _repeats(row, deployment):
-        try:
-            args = tuple(_argument(arg, local, deployment, table) for arg in row.args)
-        except _Absent:
+    concerned = frozenset(values)
+    for row, needs, subjects, honours in _rows(table):
+        if not (needs <= concerned and row.when.holds(values)):
             continue
-        yield Call(row.name, args, row.spellings, subjects, (*subjects, *_keys(row)))
-
-
-def _keys(row: CallRow) -> list[str]:
-    named = [arg.get("key") if isinstance(arg, dict) else arg for arg in row.args]
-    keys = ["cache_dir" if key == "$cache" else key for key in (row.each, *named)]
-    return [key for key in keys if isinstance(key, str) and key in all_keys()]
+        for local in _repeats(row, deployment):
+            try:
+                args = tuple([_argument(arg, local, deployment, table) for arg in row.args])
+            except _Absent:
+                continue
+            yield Call(row.name, args, row.spellings, subjects, honours)
 
 
 def _repeats(row: CallRow, deployment: Deployment) -> list[Mapping[str, Any]]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from confc.diagnostics import Origin, Report
 from confc.ir import Call, Deployment, Setting, Target
 from confc.runtimes import hook
-from confc.runtimes.calls import calls_of, row_calls
+from confc.runtimes.calls import calls_of
 from confc.spec.schema import choices, key_of
 from confc.tables.runtime import LANGUAGES, RuntimeTable, runtime_table
 from confc.words import brief, listing, show, show_version
@@ -181,7 +181,5 @@ def _can(
     changed = replace(deployment, values={**deployment.values, **changes})
     return any(
         key_of(key).name in call.honours and all(name in call.spellings for name in languages)
-        for row in table.calls
-        if row.when.holds(changed.values)
-        for call in row_calls(row, changed, table)
+        for call in calls_of(changed, table)
     )

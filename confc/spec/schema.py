@@ -12,7 +12,7 @@ Beside the standard keywords, the files use these:
 
 import json
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from confc.ir import Shapes
@@ -131,6 +131,7 @@ def _keys(table: Schema, prefix: str, concerns: tuple[Any, ...], group: str) -> 
             yield Key(prefix + name, schema, own, group)
 
 
+@lru_cache(maxsize=4096)
 def key_of(name: str) -> Key:
     """The key that a dotted name is, or the open table that it is an entry of.
 

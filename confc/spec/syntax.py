@@ -33,6 +33,8 @@ def explain_syntax(complaint: str, line: str, column: int) -> tuple[str, str]:
         return _odd_character(curly) or ("", "")
     if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
         return "the spec holds a merge conflict", "resolve the conflict and remove its markers"
+    if line.startswith("```"):
+        return "this line is a Markdown fence, not TOML", "remove it, and the one at the end"
     if complaint.startswith("Expected newline") and "=" in line:
         return (
             "there is more text after the value",

@@ -16,6 +16,7 @@ from typing import Any
 
 Values = Mapping[str, Any]
 Test = Callable[[Values], bool]
+_MANY = frozenset({tuple, list, frozenset})
 
 
 def parse_version(text: str) -> tuple[int, ...]:
@@ -79,11 +80,12 @@ def _one_of(key: str, wanted: list[Any]) -> Test:
     prefixes = tuple(word[:-1] for word in wanted if isinstance(word, str) and word.endswith("*"))
 
     def test(values: Values) -> bool:
-        value = values.get(key)
-        if isinstance(value, (tuple, frozenset, list)):
-            return not exact.isdisjoint(value) or (
-                bool(prefixes) and any(item.startswith(prefixes) for item in value)
-            )
-        return value in exact or (type(value) is str and value.startswith(prefixes))
+        value: Any = values.get(key)
+        return not exact.isdisjoint(value) if type(value) in _MANY else value in exact
 
-    return test
+    def test_prefixes(values: Values) -> bool:
+        value: Any = values.get(key)
+        items = value if type(value) in _MANY else [value]
+        return test(values) or any(type(i) is str and i.startswith(prefixes) for i in items)
+
+    return test_prefixes if prefixes else test

@@ -121,7 +121,8 @@ def test_a_diagnostic_as_text_and_as_json(tmp_path):
     done = confc("check")
     assert done.stdout == ""
     assert done.stderr.split("\n\n")[1:] == [
-        'error[bad-value]: precision must be "stored", "fp32", "fp16", "bf16" or "int8", not "bf61"\n'
+        'error[bad-value]: precision must be "stored", "fp32", "fp16", "bf16" or "int8", '
+        'not "bf61"\n'
         "  --> confc.toml:10:13\n"
         "   |\n"
         '10 | precision = "bf61" # \\u202e\n'

@@ -187,7 +187,8 @@ def test_a_mistake_is_reported_once_with_every_deployment(explain, tmp_path):
 
 
 def test_a_default_for_a_target_that_was_not_selected_is_no_mistake(explain):
-    text = f'[defaults]\ndevice_id = 1\n{ONE_MODEL}{ONE_TARGET}[targets.g]\nextends = "t"\ndevice = "gpu"'
+    text = f"[defaults]\ndevice_id = 1\n{ONE_MODEL}{ONE_TARGET}"
+    text += '[targets.g]\nextends = "t"\ndevice = "gpu"'
     assert list(explain(text, "--target", "t")) == ["t/a"]
 
 

@@ -17,7 +17,11 @@ MAIN = r"""
 #include <thread>
 
 template <typename Action> void Fails(const char* name, Action action) {
-  try { action(); } catch (const ocr::DeploymentError& e) { std::cout << name << ": " << e.what() << "\n"; }
+  try {
+    action();
+  } catch (const ocr::DeploymentError& error) {
+    std::cout << name << ": " << error.what() << "\n";
+  }
 }
 
 void Run(ocr::cpu::Model model, const ocr::Shapes& shapes, const char* from, const char* to) {
@@ -93,7 +97,8 @@ models.net.ort.config."session.intra_op.allow_spinning" = 0
     out = build(folder, spec + "".join(f"[targets.{n}]\n{body}\n" for n, body in OTHERS.items()))
     includes = "".join(f'#include "{path}"\n' for path in sorted(out.glob("*/ocr.hpp")))
     others = "".join(
-        f'Fails("{name}", ocr::{name}::Check); Fails("{name}-load", [] {{ ocr::{name}::net::Load(); }});'
+        f'Fails("{name}", ocr::{name}::Check);'
+        f'Fails("{name}-load", [] {{ ocr::{name}::net::Load(); }});'
         for name in OTHERS
     )
     source = includes + MAIN.replace("OTHERS", others)

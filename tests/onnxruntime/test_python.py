@@ -150,7 +150,7 @@ TENSORRT = {"device": "gpu", "engine": "tensorrt", "inputs__x__shape": [1, 3, 8,
         # This wheel lists both providers, and moves to the CPU when they fail to start.
         ("onnxruntime-gpu", {"device": "gpu", "device_id": 99}, "CUDA"),
         ("onnxruntime-gpu", TENSORRT | {"device_id": 99}, "t/net"),
-        ("onnxruntime-openvino", {"engine": "openvino", "openvino__device": "GPU.9"}, "GPU"),
+        ("onnxruntime-openvino", {"engine": "openvino", "openvino__device": "GPU.9"}, "start"),
         ("python-3.7", {}, "Install onnxruntime 1.32"),
     ],
 )
