@@ -1,0 +1,109 @@
+"""Runs or compiles the specs of a sweep, and says how each ended."""
+
+import json
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tests.harness import (
+    ROOT,
+    TINY_OUTPUT,
+    compile_c,
+    compile_cpp,
+    environment,
+    onnxruntime_flags,
+    run,
+)
+from tests.harness.environments import RECIPES
+from tests.sweep.specs import Judged, as_toml
+
+# The runtime that each test environment holds.
+RUNTIMES = {
+    **{f"paddle-{v}": f"paddle@{v}" for v in ("2.6", "3.0", "3.1", "3.2", "3.3")},
+    "onnxruntime": "onnxruntime@1.32",
+    "onnxruntime-openvino": "onnxruntime@1.24",
+    "openvino": "openvino@2026.5",
+    "fastdeploy": "fastdeploy@1.0.7",
+    "lite": "lite@2.13",
+    "lite-2.12": "lite@2.12",
+}
+GOOD = ("right", "lacks")
+
+
+class Ending(NamedTuple):
+    kind: str  # right, lacks, wrong, raised or crashed
+    spec: str
+    detail: str = ""
+
+
+def write(one: Judged, folder: Path, *emit) -> list[Path]:
+    folder.mkdir(parents=True)
+    paths = []
+    for file in one.files(*emit):
+        paths.append(folder / Path(file.path).name)
+        paths[-1].write_bytes(file.content)
+    return paths
+
+
+def execute(name: str, specs: list[Judged], folder: Path) -> list[Ending]:
+    """Specs that share their variables share one import of the runtime."""
+    groups = {}
+    for index, one in enumerate(specs):
+        write(one, folder / str(index), "python")
+        groups.setdefault(json.dumps(one.target.env), []).append(folder / str(index))
+    for env, folders in groups.items():
+        worker = Path(__file__).with_name("worker.py")
+        environment(name).run(
+            worker, RECIPES[name].module, *folders, env=json.loads(env), timeout=3000
+        )
+    return [_ending(one, folder / str(index)) for index, one in enumerate(specs)]
+
+
+def _ending(one: Judged, folder: Path) -> Ending:
+    spec = as_toml(one.settings)
+    if not (folder / "result.json").exists():
+        return Ending("crashed", spec, (folder / "log").read_text(errors="replace")[-600:])
+    [(kind, found)] = json.loads((folder / "result.json").read_text()).items()
+    if kind != "outputs":
+        return Ending(kind, spec, found[:300] + found[300:][-500:])
+    tolerance = 1e-3 if one.target.deployments[0]["precision"] in ("stored", "fp32") else 3e-2
+    right = all(len(o) == 2 and np.allclose(o, TINY_OUTPUT, atol=tolerance, rtol=0) for o in found)
+    return Ending("right" if right else "wrong", spec, str(found))
+
+
+def headers(runtime: str) -> list[str]:
+    """Compiler flags for the runtime's real headers where a package has them, else for ours."""
+    name, version = runtime.split("@")
+    if name == "onnxruntime":
+        return onnxruntime_flags()[:2]
+    if name == "openvino":
+        return ["-isystem", str(environment("openvino").site_packages / "openvino/include")]
+    if name == "paddle":
+        return [f"-I{ROOT}/tests/paddle/native", f"-DPADDLE_SERIES={version.replace('.', '')}"]
+    patch = [f"-DFD_PATCH={version[-1]}"] * (name == "fastdeploy")
+    return [f"-I{ROOT}/tests/{name}/include", *patch]
+
+
+def compile_all(runtime: str, specs: list[Judged], folder: Path) -> int:
+    """Python must pass ruff, and C++ and C must compile without warnings. Gives the file count."""
+    files = [path for i, one in enumerate(specs) for path in write(one, folder / str(i))]
+    if any(path.suffix == ".py" for path in files):
+        ruff = [sys.executable, "-m", "ruff"]
+        options = ["--isolated", "--no-cache", "--target-version", "py37", folder]
+        run([*ruff, "check", *options])
+        run([*ruff, "format", "--diff", *options])
+    # Each target has its own namespace, unless two batches gave the same name.
+    units = []
+    for one, header in ((one, folder / str(i) / "deployment.hpp") for i, one in enumerate(specs)):
+        if header.exists():
+            unit = next((u for u in units if one.target.name not in u and len(u) < 40), None)
+            if unit is None:
+                units.append(unit := {})
+            unit[one.target.name] = f'#include "{header}"\n'
+    for unit in units:
+        compile_cpp("".join(unit.values()), folder / "unit", "-fsyntax-only", *headers(runtime))
+    for header in (path for path in files if path.suffix == ".h"):
+        compile_c(f'#include "{header}"\n', folder / "unit", "-fsyntax-only", *headers(runtime))
+    return sum(path.suffix in (".py", ".hpp", ".h") for path in files)

@@ -1,0 +1,55 @@
+"""Runs in a runtime's own Python: `worker.py MODULE FOLDER...`, each folder with a deployment.py.
+
+The runtime is imported once, and each spec gets a forked process, which may crash by itself.
+"""
+
+import importlib
+import json
+import os
+import signal
+import sys
+
+import numpy as np
+
+
+def cause(error):
+    while error.__cause__:
+        error = error.__cause__
+    return error
+
+
+def attempt(folder):
+    os.chdir(folder)
+    sys.path.insert(0, folder)
+    deployment = importlib.import_module("deployment")
+    try:
+        deployment.check()
+    except deployment.DeploymentError as error:
+        return {"lacks": str(error)}
+    x = np.arange(192, dtype="float32").reshape(1, 3, 8, 8) / 192
+    model = deployment.net.load()
+    runs = [model.run({"x": x}), model.clone().run({"x": x}), model.run({"x": x})]
+    runs.append(deployment.net.load().run({"x": x}))  # from the cache, if there is one
+    return {"outputs": [np.asarray(run[0], "float64").ravel().tolist() for run in runs]}
+
+
+def child(folder):
+    log = os.open(os.path.join(folder, "log"), os.O_WRONLY | os.O_CREAT)
+    os.dup2(log, 1)
+    os.dup2(log, 2)
+    signal.alarm(120)
+    try:
+        result = attempt(folder)
+    except Exception as error:
+        result = {"raised": "{}: {}".format(type(cause(error)).__name__, error)}  # noqa: UP032
+    with open(os.path.join(folder, "result.json"), "w") as file:
+        json.dump(result, file)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    importlib.import_module(sys.argv[1])
+    for one in sys.argv[2:]:
+        if not os.fork():
+            child(one)
+        os.wait()
