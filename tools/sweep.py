@@ -22,9 +22,15 @@ COLUMNS = ("judged", "refused", "right", "lacks", "bugs", "compiled")
 def on_cpu(name: str, most: int, scratch: Path, tally: Counter[str], forced: Counter[str]) -> None:
     rng = random.Random(name)
     for number, base in enumerate(specs.bases(trials.RUNTIMES[name], on_cpu=True)):
-        judged, accepted = specs.cover(base, True, rng, most)
+        parts = specs.usable(base, on_cpu=True)
+        singles = specs.judge([base | part for part in parts])
+        endings = trials.execute(name, singles, scratch / f"singles{number}")
+        stopped = {index for index, ending in enumerate(endings) if ending.kind != "right"}
+        pairs, packed = specs.cover(base, parts, stopped, rng, most)
+        judged = [*specs.judge([base]), *singles, *pairs]
         tally.update(judged=len(judged), refused=sum(not one.accepted for one in judged))
-        for ending in trials.execute(name, accepted, scratch / f"run{number}"):
+        packed += [judged[0]] * judged[0].accepted
+        for ending in endings + trials.execute(name, packed, scratch / f"packed{number}"):
             tally[ending.kind if ending.kind in trials.GOOD else "bugs"] += 1
             if ending.kind not in trials.GOOD:
                 print(f"{ending.kind}: {ending.spec}\n    {ending.detail!r}", flush=True)

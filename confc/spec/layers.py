@@ -112,11 +112,19 @@ def too_many(deployments: int, at: Origin) -> Refusal:
 def _refuse_too_many(data: dict[str, Any], source: Source) -> None:
     """A lower bound, taken before validation spends its time. Lowering counts exactly."""
     models, targets = data.get("models"), data.get("targets")
-    if isinstance(models, dict) and isinstance(targets, dict):
-        narrowed = "only" in source.text or "include" in data
-        least = len(targets) * (1 if narrowed else len(models))
-        if least > limits.MAX_DEPLOYMENTS:
-            raise too_many(least, Origin(source))
+    if not (isinstance(models, dict) and isinstance(targets, dict)):
+        return
+    defaults = data.get("defaults")
+    narrowed = "include" in data or (isinstance(defaults, dict) and "only" in defaults)
+    least = 0
+    for target in targets.values():
+        keys = target if isinstance(target, dict) else {}
+        if isinstance(keys.get("only"), list):
+            least += len(keys["only"])
+        else:
+            least += 1 if narrowed or "extends" in keys else len(models)
+    if least > limits.MAX_DEPLOYMENTS:
+        raise too_many(least, Origin(source))
 
 
 def _add(spec: Spec, data: dict[str, Any], source: Source) -> None:

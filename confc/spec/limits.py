@@ -2,15 +2,15 @@
 
 import re
 
-from confc.spec.locate import STRING
-
 MAX_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 32
 MAX_INCLUDE_DEPTH = 16
 MAX_DEPLOYMENTS = 100_000
 
-# An unclosed string takes the rest of its line, so that no line is scanned twice.
-_INERT = re.compile(rf"{STRING}|[#\"'][^\n]*")
+# Strings and comments. An unclosed one takes all that it can, so that nothing is scanned twice.
+_INERT = re.compile(
+    r"""\"{3}.*?(?:"{3,5}|\Z)|'{3}.*?(?:'{3,5}|\Z)|"[^"\n]*"?|'[^'\n]*'?|#[^\n]*""", re.DOTALL
+)
 _BRACKETS = bytes.maketrans(b"[{]}", b"(())")
 
 
@@ -23,7 +23,8 @@ def too_deep(text: str) -> bool:
 
     This runs before tomli, whose time and memory grow with the square of a key's length.
     """
-    skeleton = _INERT.sub("", text).encode("utf-8", "replace")
+    unescaped = text.replace("\\\\", "_").replace('\\"', "_")
+    skeleton = _INERT.sub("", unescaped).encode("utf-8", "replace")
     if b"." * MAX_DEPTH in _only(skeleton, b".=,\n"):
         return True
     brackets = _only(skeleton, b"[]{}", _BRACKETS)

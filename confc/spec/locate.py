@@ -10,15 +10,15 @@ import tomli
 
 from confc.diagnostics import KeyPath
 
-STRING = (
+_STRING = (
     r'"""[^"\\]*(?:(?:\\[\s\S]|"(?!""))[^"\\]*)*"{3,5}'
     r"|'''[\s\S]*?'{3,5}"
     r'|"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
     r"|'[^'\n]*'"
 )
 _GAP = re.compile(r"[ \t\n,]*(?:#[^\n]*[ \t\n,]*)*")
-_KEY_PART = re.compile(rf"[ \t]*([\w-]+|{STRING})[ \t]*(\.?)")
-_SCALAR = re.compile(rf"{STRING}|[^,\]}}#\n]*[^,\]}}#\s]")
+_KEY_PART = re.compile(rf"[ \t]*([\w-]+|{_STRING})[ \t]*(\.?)")
+_SCALAR = re.compile(rf"{_STRING}|[^,\]}}#\n]*[^,\]}}#\s]")
 
 
 class Extent(NamedTuple):

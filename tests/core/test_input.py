@@ -76,7 +76,9 @@ BEYOND = {
     "inline tables": lambda: "a = " + "{a = " * 33 + "1" + "}" * 33,
     "a header and a key": lambda: "[a" + ".a" * 20 + "]\nb" + ".b" * 20 + " = 1",
     "deployments": lambda: grid(400, 400),
-    "deployments, with an only": lambda: grid(400, 400) + 'only = ["m1"]',
+    "deployments, by extends": lambda: (
+        grid(400, 1) + "".join(f'[targets.u{i}]\nextends = "t0"\n' for i in range(400))
+    ),
 }
 
 

@@ -140,30 +140,22 @@ def agree(first: Settings, second: Settings) -> bool:
     return all(second.get(key, value) == value for key, value in first.items())
 
 
-def cover(base: Settings, on_cpu: bool, rng: random.Random, most: int) -> tuple[list, list]:
-    """Every pair of settings as judged, and accepted specs that hold all the accepted pairs."""
-    parts = usable(base, on_cpu)
-    pairs = [
-        (i, j) for i, j in itertools.combinations(range(len(parts)), 2) if agree(parts[i], parts[j])
-    ]
+def cover(
+    base: Settings, parts: list[Settings], stopped: set[int], rng: random.Random, most: int
+) -> tuple[list[Judged], list[Judged]]:
+    """Every pair of parts as judged, and accepted specs that hold all the accepted pairs.
+
+    `stopped` are the parts that need what this machine lacks. A spec with one of them ends at
+    start-up, and so says nothing of the other pairs in it.
+    """
+    indices = range(len(parts))
+    pairs = [(i, j) for i, j in itertools.combinations(indices, 2) if agree(parts[i], parts[j])]
     judged = judge([base | parts[i] | parts[j] for i, j in pairs])
     accepted = {pair: one for pair, one in zip(pairs, judged, strict=True) if one.accepted}
-    left, groups = dict.fromkeys(rng.sample(list(accepted), len(accepted))), []
-    while left:
-        group = list(next(iter(left)))
-        while len(group) < most:
-            new = {j: [(min(i, j), max(i, j)) for i in group] for j in range(len(parts))}
-            gains = {
-                index: sum(pair in left for pair in some)
-                for index, some in new.items()
-                if all(pair in accepted for pair in some)
-            }
-            if not any(gains.values()):
-                break
-            group.append(max(gains, key=gains.get))
-        groups.append(sorted(group))
-        for pair in itertools.combinations(groups[-1], 2):
-            left.pop(pair, None)
+    running = {pair for pair in accepted if stopped.isdisjoint(pair)}
+    groups = _pack(running, running, rng, most) + _pack(
+        accepted.keys() - running, accepted, rng, most
+    )
     packed = judge([base | {k: v for i in group for k, v in parts[i].items()} for group in groups])
     # Settings that go together two by two may not all go together; then the pairs run alone.
     loose = {
@@ -172,8 +164,29 @@ def cover(base: Settings, on_cpu: bool, rng: random.Random, most: int) -> tuple[
         if not one.accepted
         for pair in itertools.combinations(group, 2)
     }
-    singles = judge([base, *(base | part for part in parts)])
-    return singles + judged, [one for one in (*singles, *packed, *loose.values()) if one.accepted]
+    return judged, [one for one in (*packed, *loose.values()) if one.accepted]
+
+
+def _pack(wanted, allowed, rng: random.Random, most: int) -> list[list[int]]:
+    """Greedily, groups that hold every wanted pair, and only allowed ones."""
+    members = sorted({index for pair in allowed for index in pair})
+    left, groups = dict.fromkeys(rng.sample(sorted(wanted), len(wanted))), []
+    while left:
+        group = list(next(iter(left)))
+        while len(group) < most:
+            new = {j: [(min(i, j), max(i, j)) for i in group] for j in members}
+            gains = {
+                index: sum(pair in left for pair in some)
+                for index, some in new.items()
+                if all(pair in allowed for pair in some)
+            }
+            if not any(gains.values()):
+                break
+            group.append(max(gains, key=gains.get))
+        groups.append(sorted(group))
+        for pair in itertools.combinations(groups[-1], 2):
+            left.pop(pair, None)
+    return groups
 
 
 def sample(base: Settings, on_cpu: bool, rng: random.Random, count: int) -> list[Judged]:

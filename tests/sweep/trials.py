@@ -1,6 +1,7 @@
 """Runs or compiles the specs of a sweep, and says how each ended."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,8 @@ RUNTIMES = {
     "lite-2.12": "lite@2.12",
 }
 GOOD = ("right", "lacks")
+# check() finds what the machine lacks, but for these, which show only once the model is compiled.
+_LACKS_ON_LOAD = r"DeploymentError: \S+ OpenVINO would compute in f32 on this CPU"
 
 
 class Ending(NamedTuple):
@@ -66,6 +69,8 @@ def _ending(one: Judged, folder: Path) -> Ending:
     if not (folder / "result.json").exists():
         return Ending("crashed", spec, (folder / "log").read_text(errors="replace")[-600:])
     [(kind, found)] = json.loads((folder / "result.json").read_text()).items()
+    if kind == "raised" and re.match(_LACKS_ON_LOAD, found):
+        kind = "lacks"
     if kind != "outputs":
         return Ending(kind, spec, found[:300] + found[300:][-500:])
     tolerance = 1e-3 if one.target.deployments[0]["precision"] in ("stored", "fp32") else 3e-2
