@@ -192,13 +192,11 @@ def _report_state(
     if option.error:
         report.error("bad-model", option.error.message, option.error.help, option.at, deployment)
     elif not option.exists:
-        help = (
-            "paths are relative to the spec; if it exists only on the target, allow model-not-found"
-        )
-        if model.path != option.entry:
-            help += f". confc takes it for a folder with {model.path.rpartition('/')[2]}"
-            help += "; name the file itself if that is wrong"
         message = f"there is no model at {show(option.entry)}, so it is not checked"
+        help = "paths start from the spec; if it exists only on the target, allow model-not-found"
+        if model.path != option.entry:
+            message += f"; confc takes it for a folder with {model.path.rpartition('/')[2]}"
+            help += ", and name the file itself if that guess is wrong"
         report.warning("model-not-found", message, help, option.at, deployment)
     elif model.info:
         external = model.info.facts.get("external_data")
