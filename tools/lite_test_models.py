@@ -63,13 +63,15 @@ def quantize():
 
 def main():
     paddle.enable_static()
+    paddle.seed(0)
     save("flatten", lambda w, x: [paddle.flatten(x * w, 1)], X)
+    save("classifier", lambda w, x: [paddle.nn.Linear(12, 2)(paddle.flatten(x * w, 1))], X)
     save("sign", lambda w, x: [paddle.sign(x * w)], X)
     save("scalar", lambda w, x: [paddle.cast(x * w > 1, "float32")], X)
     save("branch", branch, X)
     save("weightless", lambda w, x: [paddle.nn.functional.relu(x)], X)
     save(
-        "types",
+        "mixed",
         lambda w, x, n: [x * w, x > w, n + n, paddle.cast(n, "int32")],
         ("x", [-1, 4], "float32"),
         ("n", [-1, 4], "int64"),

@@ -9,7 +9,7 @@ from confc.lite.registry import Registry
 
 CPU_TARGETS = ("x86", "arm", "host")
 # These hand tensors in and out, and compute nothing.
-_ENDS = frozenset({"feed", "fetch"})
+ENDS = frozenset({"feed", "fetch"})
 
 
 class Coverage(NamedTuple):
@@ -75,7 +75,7 @@ def off_accelerator(
     if "nnadapter_subgraph_pass" in passes:
         # What the device is to get is settled here, so later fusions bring nothing back to it.
         passes = passes[: passes.index("nnadapter_subgraph_pass")]
-    return coverage(set(ops) - _ENDS, ops_at(registry, accelerated, devices), passes)
+    return coverage(set(ops) - ENDS, ops_at(registry, accelerated, devices), passes)
 
 
 def places_with(registry: Registry, op: str) -> list[Place]:

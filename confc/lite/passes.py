@@ -12,6 +12,7 @@ from confc.lite.registry import (
     pass_matches_kernels,
     pass_matches_targets,
 )
+from confc.words import listing
 
 
 class Step(NamedTuple):
@@ -53,10 +54,16 @@ def is_optimisation(name: str) -> bool:
     return not is_required(name) and name not in table("optimizer")["preparing"]
 
 
+def remover(op: str) -> str | None:
+    """The pass that takes out every op of this type."""
+    rows = table("optimizer")["absorbs"].items()
+    return next((name for name, row in rows if row.get("always") and op in row["ops"]), None)
+
+
 def _mismatch(registry: Registry, rule: Pass, targets: set[str]) -> str | None:
     if not pass_matches_targets(rule, targets):
         if not pass_matches_targets(Pass(rule.name, rule.targets), targets):
-            wanted = " or ".join(sorted(rule.targets))
+            wanted = listing(sorted(rule.targets), "or")
             return f"needs a place on {wanted}" if wanted else "bound to no target"
         return f"turned off by the place on {' and '.join(sorted(rule.excluded & targets))}"
     if not pass_matches_kernels(registry, rule):

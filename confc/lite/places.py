@@ -67,10 +67,6 @@ def spelling(place: Place, language: str) -> tuple[str, ...]:
     return tuple(table("places")[part][name][language] for part, name in place._asdict().items())
 
 
-def target_number(target: str) -> int:
-    return int(table("places")["target"][target]["number"])
-
-
 @cache
 def _spellings(part: str) -> dict[str, str]:
     return {

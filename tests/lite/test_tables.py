@@ -115,7 +115,7 @@ def test_predicted_passes_are_those_in_the_log(wheel):
 def test_a_model_is_refused_exactly_where_lite_finds_no_kernel(wheel):
     version, env = wheel
     lite = registry.load(version)
-    folders = [TINY, *(MODELS / name for name in ("sign", "branch", "types", "quantized"))]
+    folders = [TINY, *(MODELS / name for name in ("sign", "branch", "mixed", "quantized"))]
     lists = [["host"], ["x86"], ["x86/int64"], ["x86/any"], ["arm"], ["arm/fp16"], ["xpu"]]
     plans = [(folder, texts) for folder in folders for texts in lists]
     results = optimise(env, [case(*plan) for plan in plans], verbosity=0)
