@@ -1,6 +1,7 @@
 """What a target's CMake file needs to run the same build again."""
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ class Rebuild(NamedTuple):
 
 
 def rebuild(program: Program, target: Target, folder: Path | None) -> Rebuild | None:
-    """None where no relative path leads to the spec, as between two drives of Windows."""
+    """None if the spec is on another drive of Windows, or something to repeat is not UTF-8."""
     base = program.spec.parent
     output = os.path.realpath(folder or base / "generated")
 
@@ -38,7 +39,10 @@ def rebuild(program: Program, target: Target, folder: Path | None) -> Rebuild | 
         templates = base / program.templates.value
         inputs += [templates, *sorted(templates.rglob("*.j2"))]
     try:
-        paths = list(dict.fromkeys(map(relative, inputs)))
-        return Rebuild(relative(program.spec), paths, program.arguments)
+        spec, paths = relative(program.spec), dict.fromkeys(map(relative, inputs))
+        "".join([spec, *paths, *program.arguments]).encode()
     except ValueError:
         return None
+    # CMake would write a line break into its Makefiles as it stands.
+    watched = [path for path in paths if not re.search("[\x00-\x1f]", path)]
+    return Rebuild(spec, watched, program.arguments)

@@ -26,7 +26,10 @@ def sidecar_layer(
             value = freeze(raw, key_of(key).schema)
             # The user did not write these, so one that does not fit the model just gives way.
             if isinstance(value, Shapes) and not (
-                key in declared and value.ordered and value.fits(declared[key])
+                key in declared
+                and value.ordered
+                and value.fits(declared[key])
+                and 0 not in value.min
             ):
                 continue
             place = Place(str(sidecar.file), Span(*sidecar.positions[key]))

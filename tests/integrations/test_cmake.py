@@ -162,11 +162,12 @@ def test_a_change_runs_confc_again(tmp_path):
 
 @pytest.mark.runtime
 def test_an_odd_name_for_the_spec_and_a_folder_without_one(tmp_path):
-    name = "${a} \"'#)@b@;[ 模.toml"
+    name = "${a} \"'#)@b@;[\n模.toml"
     configured(tmp_path, name)
     (tmp_path / name).write_text(SPEC + "threads = 3")
     cmake(tmp_path, "build")
     assert "threads = 3;" in (tmp_path / "generated/b_2/app.hpp").read_text()
+    cmake(tmp_path, "--build", "build")
     (tmp_path / name).unlink()
     assert "used as it is" in cmake(tmp_path, "build").stdout
 
@@ -175,6 +176,14 @@ def test_the_file_is_the_same_wherever_the_project_is(tmp_path):
     spec = SPEC.replace('include = "shared.toml"', "") + SHARED
     files = [build(tmp_path / place, spec) / "a/app.cmake" for place in ("here", "far/away")]
     assert files[0].read_bytes() == files[1].read_bytes()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such file names")
+def test_a_spec_whose_name_is_not_utf8_is_not_built_again(tmp_path):
+    spec = tmp_path / "\udcff.toml"
+    spec.write_text(SPEC.replace('include = "shared.toml"', "") + SHARED)
+    assert confc("build", spec).returncode == 0
+    assert "execute_process" not in (tmp_path / "generated/a/app.cmake").read_text()
 
 
 def test_cmake_needs_a_header(tmp_path):

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import shlex
 import shutil
 import sys
 
@@ -29,6 +30,7 @@ from tests.harness import (
 from tests.text.samples import CONTROLS, every_piece, texts, toml
 
 MARK = "zqmarkqz"
+NATIVE = (".hpp", ".h")
 # Between them, these are concerned by every key that takes free text.
 TARGETS = [
     ("onnxruntime@1.32", "m.onnx", {}),
@@ -64,6 +66,10 @@ def value_with(schema, text):
     if "string" in kinds and not {"enum", "pattern"} & set(schema):
         path = schema.get("x-kind") == "path"
         return toml(text.replace("{", "{{").replace("}", "}}") if path else text)
+    if "required" in schema and "x-kind" not in schema:
+        parts = {name: value_with(part, text) for name, part in schema["properties"].items()}
+        pairs = ", ".join(f"{name} = {value or 0}" for name, value in parts.items())
+        return f"{{ {pairs} }}" if any(parts.values()) else None
     inner = value_with(schema["items"], text) if "items" in schema else None
     return inner and f"[{inner}]"
 
@@ -113,6 +119,11 @@ def skeleton_and_strings(path, content):
                 strings.append(node.value)
                 node.value = ""
         return ast.dump(tree), strings
+    if path.endswith(".sh"):
+        parts = re.split(r"(?s)<<'END'\n(.*?)\nEND\n", content.decode())  # Python, at odd indices
+        words = shlex.split("\n".join(parts[::2]), comments=True)
+        code, strings = skeleton_and_strings(".py", "\n".join(parts[1::2]))
+        return (len(words), code), words + strings
     text = content.decode("ascii")
     assert not re.search(r"\?\?[=/'()!<>-]|//.*\\\s*\n", text), "a trigraph, or a joined comment"
     tokens = _C_TOKEN.findall(text)
@@ -137,27 +148,23 @@ def test_every_string_of_a_spec(tmp_path, key):
         plain = compiled(tmp_path, target, key, MARK)
         if not plain.ok:
             continue
-        for text in texts((key.name, index), 2, "" if key.kind == "text" else CONTROLS):
-            text = "zq" + text  # keeps its place in a sorted list
-            result = compiled(tmp_path, target, key, text)
-            assert result.ok or any(
-                one.severity == "error" and one.line for one in result.diagnostics
-            )
-            accepted += result.ok
-            for path in (path for path in result.files if path.endswith((".py", ".hpp", ".h"))):
-                code, before = skeleton_and_strings(path, plain.files[path])
-                changed, after = skeleton_and_strings(path, result.files[path])
-                assert changed == code, (target, text)
-                pairs += [
-                    (path, text, *pair)
-                    for pair in zip(before, after, strict=True)
-                    if pair[0] != pair[1] or MARK in pair[0]
-                ]
+        # The start keeps its place in a sorted list, and the end leaves a path a file name.
+        odd = texts((key.name, index), 3, "" if key.kind == "text" else CONTROLS)
+        text = "zq" + "".join(odd).rstrip("/")
+        result = compiled(tmp_path, target, key, text)
+        assert result.ok or any(one.severity == "error" and one.line for one in result.diagnostics)
+        accepted += result.ok
+        for path in (path for path in result.files if path.endswith((".py", ".sh", *NATIVE))):
+            code, before = skeleton_and_strings(path, plain.files[path])
+            changed, after = skeleton_and_strings(path, result.files[path])
+            assert changed == code, (target, text)
+            both = zip(before, after, strict=True)
+            pairs += [(path, text, old, new) for old, new in both if old != new or MARK in old]
     assert accepted, "no target of TARGETS takes this key"
-    literals = list({one for path, _, *pair in pairs if not path.endswith(".py") for one in pair})
+    literals = list({one for path, _, *pair in pairs if path.endswith(NATIVE) for one in pair})
     values = dict(zip(literals, evaluated(tmp_path, literals), strict=True))
     for path, text, before, after in pairs:
-        if not path.endswith(".py"):
+        if path.endswith(NATIVE):
             before, after = values[before], values[after]
         if MARK in before or not re.search("[0-9a-f]{16}", before):  # else a cache's key
             # Some runtimes take their options as JSON inside a string.
