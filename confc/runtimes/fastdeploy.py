@@ -54,6 +54,7 @@ def _openvino(deployment: Deployment) -> Derived:
 def _lite(deployment: Deployment) -> Derived:
     properties = deployment.entries("lite.nnadapter.properties").items()
     return {
+        "nnadapter_devices": ",".join(deployment.get("lite.nnadapter.devices") or ()),
         "nnadapter_properties": "".join(f"{k}={as_text(v)};" for k, v in properties) or None,
         "nnadapter_shapes": deployment.entries("lite.nnadapter.shapes") or None,
     }

@@ -1,0 +1,209 @@
+"""Generated Python and C++ on the real OpenVINO."""
+
+import sys
+import textwrap
+
+import pytest
+
+from confc.checks.openvino_ops import first_versions
+from tests.harness import MODELS, ROOT, TINY_OUTPUT, build, compile_cpp, environment, ppocr, run
+
+pytestmark = pytest.mark.runtime
+
+TARGETS = {
+    "plain": "",
+    "tuned": """
+        threads = 1
+        profile = true
+        verbose = true
+        cache_dir = "cache"
+        openvino.hint = "throughput"
+        openvino.streams = 1
+        openvino.pinning = true
+        openvino.properties.ENABLE_HYPER_THREADING = false""",
+    "fixed": "openvino.static_shapes = true\ninputs.x = { shape = [1, 3, 8, 8] }",
+    "shared": 'workers = 2\nopenvino.streams = "auto"',
+    "automatic": 'openvino.device = "AUTO:CPU"\nthreads = 1',
+    "hetero": 'openvino.device = "HETERO:CPU"',
+    "multi": 'openvino.device = "MULTI:CPU"',
+    "greedy": "threads = 4096",
+    "half": 'precision = "fp16"',
+    "brain": 'precision = "bf16"',
+    "graphics": 'openvino.device = "GPU.7"',
+    "neural": 'openvino.device = "NPU.7"\nprecision = "fp16"\ninputs.x = { shape = [1, 3, 8, 8] }',
+}
+WORKING = list(TARGETS)[:8]
+PRELUDE = """
+import importlib, json, sys, warnings
+import numpy as np
+
+x = (np.arange(192).reshape(1, 3, 8, 8) / 192).astype("float32")
+
+def target(name):
+    return importlib.import_module(f"generated.{name}.app")
+
+def refusal(action):
+    try:
+        action()
+    except RuntimeError as error:
+        assert type(error).__name__ == "DeploymentError", repr(error)
+        return str(error)
+"""
+
+
+def python(folder, script, *argv):
+    script = PRELUDE + textwrap.dedent(script)
+    return environment("openvino").json(script, *argv, path=folder, cwd=folder)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    text = 'name = "app"\n[defaults]\nruntime = "openvino@2026.5"\n'
+    text += f"[models.net]\npath = '{MODELS / 'tiny-pdmodel'}'\n"
+    for name, body in TARGETS.items():
+        text += f"[targets.{name}]\n{body}\n"
+    return build(tmp_path_factory.mktemp("openvino"), text).parent
+
+
+@pytest.fixture(scope="module")
+def ocr(tmp_path_factory):
+    text = 'name = "app"\n[defaults]\nruntime = "openvino@2026.5"\n'
+    text += '[targets.paddle]\nformat = "paddle"\n[targets.onnx]\nformat = "onnx"\n'
+    for name, sample in ppocr().items():
+        text += f"[models.{name}]\npath = ['{sample.paddle}', '{sample.onnx}']\n"
+    return build(tmp_path_factory.mktemp("ocr"), text).parent
+
+
+def assert_agrees(folder, suffix):
+    for name, sample in ppocr().items():
+        for format in "paddle", "onnx":
+            assert sample.error(folder / f"{format}-{name}{suffix}") < 1e-3, (format, name)
+
+
+def test_ppocr_agrees_with_plain_paddle_in_python(ocr):
+    script = """
+        for format in "paddle", "onnx":
+            for (name, loader), path in zip(target(format).MODELS.items(), sys.argv[1:]):
+                np.save(f"{format}-{name}", loader.load().run({"x": np.load(path)})[0])
+        print("null")
+    """
+    python(ocr, script, *(sample.npy for sample in ppocr().values()))
+    assert_agrees(ocr, ".npy")
+
+
+def test_every_setting_is_read_back(folder):
+    script = """
+        results = {}
+        for name in sys.argv[1:]:
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                target(name).check()
+                model = target(name).net.load().clone()
+            first = model.run({"x": x})[0]
+            model.run({"x": x * 2})  # which must not write over the first
+            said = [str(one.message) for one in caught if "OpenVINO" in str(one.message)]
+            results[name] = first[0].tolist(), model.info["threads"], said
+        tuned = target("tuned").net.load()
+        tuned.run({"x": x})
+        keys = "PERFORMANCE_HINT ENABLE_CPU_PINNING ENABLE_HYPER_THREADING LOADED_FROM_CACHE"
+        read = [str(tuned.native.get_property(key)) for key in keys.split()]
+        plain = target("plain").net.load().native
+        read += [str(plain.get_property(key)) for key in keys.split()[:2]]
+        shape = str(target("fixed").net.load().native.input().get_partial_shape())
+        print(json.dumps([results, read, len(tuned.request.profiling_info), shape]))
+    """
+    results, read, profiled, shape = python(folder, script, *WORKING)
+    for name, (output, threads, said) in results.items():
+        assert output == pytest.approx(TINY_OUTPUT, abs=1e-4), name
+        assert said == [
+            f"greedy/net: OpenVINO changed INFERENCE_NUM_THREADS from 4096 to {threads}"
+        ] * (name == "greedy")
+    assert results["tuned"][1] == results["automatic"][1] == 1
+    assert read == ["THROUGHPUT", "True", "False", "True", "LATENCY", "False"]
+    assert profiled > 0
+    assert shape == "[1,3,8,8]"
+
+
+def test_no_precision_or_device_is_swapped_for_another(folder):
+    script = """
+        import openvino as ov
+        has = ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        found = {name: refusal(target(name).net.load) for name in sys.argv[1:]}
+        # Without the early check, the read-back alone must catch it.
+        target("half")._check_machine = lambda *_: None
+        found["read back"] = refusal(target("half").net.load)
+        model = target("plain").net.load()
+        found["type"] = refusal(lambda: model.run({"x": x.astype("int32")}))
+        found["rank"] = refusal(lambda: model.run({"x": x[0]}))
+        print(json.dumps([has, found]))
+    """
+    has, found = python(folder, script, "half", "brain", "graphics", "neural")
+    assert (found["half"] is None) == (found["read back"] is None) == ("FP16" in has)
+    assert (found["brain"] is None) == ("BF16" in has)
+    assert "finds no device GPU.7" in found["graphics"]
+    assert "finds no device NPU.7" in found["neural"]
+    assert "must be float32, not int32" in found["type"]
+    assert found["rank"]
+
+
+def test_generated_python_is_clean(folder):
+    options = ["--isolated", "--no-cache", "--target-version", "py37", folder]
+    run([sys.executable, "-m", "ruff", "check", *options])
+    run([sys.executable, "-m", "ruff", "format", "--diff", *options])
+
+
+def test_cpp_runs_ppocr_and_every_setting(folder, ocr):
+    """One program, since OpenVINO's headers take long to compile."""
+    headers = [*folder.glob("generated/*/app.hpp"), *ocr.glob("generated/*/app.hpp")]
+    source = "".join(f'#include "{header}"\n' for header in headers)
+    source += """
+        template <typename Load>
+        void Try(const char* name, Load load) {
+          std::vector<float> values(192);
+          for (int i = 0; i < 192; ++i) values[i] = i / 192.0f;
+          std::cout << name << "|";
+          try {
+            auto model = load().Clone();
+            const auto y = model.Run({{"x", app::Tensor({1, 3, 8, 8}, values)}}).at(0);
+            std::cout << y.template data<float>()[1] << "|" << model.info().threads << "|";
+            model.Run({{"x", app::Tensor(app::DataType::kInt32, {1, 3, 8, 8})}});
+          } catch (const app::DeploymentError& error) {
+            std::cout << error.what();
+          }
+          std::cout << "@";
+        }
+        int main() {
+    """
+    source += "".join(f'Try("{n}", [] {{ return app::{n}::net::Load(); }});\n' for n in TARGETS)
+    for name, sample in ppocr().items():
+        for format in "paddle", "onnx":
+            source += f"""{{
+              app::Tensor x(app::DataType::kFloat32, {{{", ".join(map(str, sample.shape))}}});
+              std::ifstream("{sample.raw}").read(static_cast<char*>(x.bytes()), x.byte_size());
+              auto y = app::{format}::{name}::Load().Run({{{{"x", x}}}}).at(0);
+              std::ofstream("{format}-{name}").write(static_cast<char*>(y.bytes()), y.byte_size());
+            }}"""
+    package = environment("openvino").site_packages / "openvino"
+    (library,) = package.glob("libs/libopenvino.so.*")
+    flags = ["-isystem", package / "include", library, f"-Wl,-rpath,{library.parent}"]
+    done = run([compile_cpp(source + "}", folder / "app", *flags)], cwd=folder)
+    assert_agrees(folder, "")
+    said = dict(part.split("|", 1) for part in done.stdout.split("@")[:-1])
+    for name in WORKING:
+        output, _, refused = said[name].split("|", 2)
+        assert float(output) == pytest.approx(TINY_OUTPUT[1], abs=1e-4), name
+        assert refused.startswith(f"{name}/net: ")
+    assert said["tuned"].split("|")[1] == said["automatic"].split("|")[1] == "1"
+    assert "finds no device GPU.7" in said["graphics"]
+    assert "can't compute in bf16" in said["brain"] or said["brain"].startswith("-0.7")
+    assert done.stderr.count("OpenVINO changed") == 1
+
+
+@pytest.mark.parametrize("runtime", ["openvino", "fastdeploy"])
+def test_the_table_of_paddle_ops_is_the_runtimes(runtime):
+    # Every eighth op, the newest ones, and some that no version has.
+    known = first_versions("openvino")
+    names = {*list(known)[::8], *list(known)[-4:], "mul", "conv3d", "lstm"}
+    flags = ["--fastdeploy"] * (runtime == "fastdeploy")
+    done = environment(runtime).run(ROOT / "tools/openvino_ops.py", *flags, input=" ".join(names))
+    assert set(done.stdout.split()) == names & first_versions(runtime).keys()
