@@ -11,6 +11,7 @@ from confc.diagnostics import Refusal, Report, UsageError
 from confc.ir import Program, Target
 from confc.lower import lower
 from confc.resolve import Resolver
+from confc.resolve.files import ModelFiles
 from confc.runtimes import hook
 from confc.runtimes.plan import plan
 from confc.spec.layers import read_spec
@@ -24,10 +25,12 @@ def analyse(
     targets: Collection[str] = (),
     models: Collection[str] = (),
     overrides: Sequence[str] = (),
+    files: ModelFiles | None = None,
 ) -> Program | None:
     """The chosen deployments with their calls; after an error, those that could be planned.
 
     None if the spec is beyond reading. Raises OSError if it can't be opened.
+    A caller that compiles many variants passes `files`, so that each model is read once.
     """
     spec = read_spec(path, overrides, report)
     if spec is None:
@@ -44,7 +47,7 @@ def analyse(
     if (targets or models) and not chosen and not report.failed:
         raise UsageError("none of these targets deploys these models", "see the targets' only")
 
-    resolver = Resolver(path.parent, lambda runtime: hook(runtime, "derive"), report)
+    resolver = Resolver(files or ModelFiles(path.parent), lambda name: hook(name, "derive"), report)
     effects, planned = Effects(), []
     for lowered in chosen:
         target = resolver.resolve(lowered)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from confc.diagnostics import Origin, Report
@@ -23,8 +22,8 @@ _DECIDING = frozenset({"path", "format", "device", "backend", "engine", "platfor
 
 
 class Resolver:
-    def __init__(self, folder: Path, derive: Callable[[str], Derive], report: Report) -> None:
-        self.files = ModelFiles(folder)
+    def __init__(self, files: ModelFiles, derive: Callable[[str], Derive], report: Report) -> None:
+        self.files = files
         self.derive, self.report = derive, report
 
     def resolve(self, target: Target) -> Target:
