@@ -70,6 +70,9 @@ def _check_targets(deployment: Deployment, report: Report) -> bool:
 def _check_accelerator(deployment: Deployment, report: Report) -> bool:
     accelerator, at = deployment["accelerator"], deployment.at(KEY)
     targets = [place.target for place in deployment["places"]]
+    if not targets:
+        message = f"Lite has no kernel at any place that {KEY} stands for here"
+        return report.error("bad-value", message, f"remove {KEY}, or widen it", at, deployment)
     if accelerator and accelerator not in targets:
         message = f"{KEY} has no place on {accelerator}, so the whole model would run on the CPU"
         help = f'put "{accelerator}/any/any" first, or remove {KEY}'

@@ -117,8 +117,8 @@ def _usual_places(deployment: Deployment, hardware: Hardware, version: str) -> l
 def _listed_places(
     deployment: Deployment, listed: list[Place], lite: registry.Registry, hardware: Hardware
 ) -> list[Place]:
-    if not is_allowed("wrong-hardware", deployment):
-        listed = [place for place in listed if place.target in (*hardware.targets, ANY)]
+    usable = TARGETS if is_allowed("wrong-hardware", deployment) else hardware.targets
+    listed = [place for place in listed if place.target in (*usable, ANY)]
     # Lite adds the int8 places itself, where the model is quantised.
     unwanted = {(target, "int8") for target in table("optimizer")["int8_targets"]}
     unwanted |= {(target, "fp16") for target in (*FP16_TARGETS, "x86")}

@@ -49,6 +49,8 @@ def test_sound_specs(tmp_path, text):
 MISTAKES = [
     (spec('lite.places = ["x86/unk"]'), "error bad-value 6 unk"),
     (spec('lite.places = ["cuda", "x86"]'), "error bad-value 6 cuda"),
+    (spec('lite.places = ["cuda"]\nallow = ["wrong-hardware"]'), "error bad-value 6 NPUs"),
+    (spec('lite.places = ["any/int16/nhwc"]'), "error bad-value 6 widen"),
     (spec('lite.places = ["arm", "x86"]'), "error wrong-hardware 6 garbage"),
     (spec('lite.places = ["host", "arm", "x86"]'), "error wrong-hardware 6 garbage"),
     (spec('lite.places = ["x86", "arm"]'), "warning wrong-hardware 6 leaves"),

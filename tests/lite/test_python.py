@@ -232,6 +232,29 @@ def test_the_known_faults_are_real(tmp_path, name):
     assert harness.environment("lite").run(script, path=folder, check=False).returncode < 0
 
 
+def test_int8_on_x86_is_as_far_off_as_the_warning_says(tmp_path):
+    folder = harness.build(tmp_path, spec('precision = "int8"', "quantized")) / "t"
+    # Paddle runs the same file to within 1e-3 of the float model.
+    assert np.abs(np.subtract(python(folder, RUN), harness.TINY_OUTPUT)).max() > 0.1
+
+
+def test_threads_and_power_modes_that_lite_does_not_take_are_refused(tmp_path):
+    """Past the processor check: the x86 wheel reads back one unbound thread, whatever is set."""
+    settings = ARM + 'models.net.threads = 2\nmodels.bound.lite.power_mode = "high"\n'
+    others = "".join(f"[models.{name}]\npath = '{TINY}'\n" for name in ("bound", "free"))
+    script = """
+from paddlelite import lite
+setups = [app._Setup(loader._spec) for loader in app.MODELS.values()]
+found = [refusal(one._configure, lite, setup) for one, setup in zip(app.MODELS.values(), setups)]
+print(json.dumps(found + [setups[2].threads]))
+"""
+    folder = harness.build(tmp_path, spec(settings) + others) / "t"
+    threads, mode, free, taken = python(folder, script)
+    assert "1 threads here, not 2" in threads
+    assert "power_mode" in mode
+    assert (free, taken) == (None, 1)
+
+
 def test_flatten_is_not_refused_where_it_works(tmp_path):
     convert(harness.build(tmp_path / "arm", spec(ARM, "classifier")) / "t")
     folder = harness.build(tmp_path / "old", spec(path="flatten", version="2.12")) / "t"

@@ -52,6 +52,7 @@ class PaddlePredictor {
 
 class ConfigBase {
  public:
+  void set_model_dir(const std::string&);
   void set_threads(int);
   int threads() const;
   void set_power_mode(PowerMode);
