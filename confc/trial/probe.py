@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from confc.diagnostics import Diagnostic
+from confc.resolve.files import ModelFiles
 from confc.spec.schema import key_of
 from confc.tables import load_table
 from confc.trial.cases import Case
@@ -71,7 +72,7 @@ def _attempt(
     sample = load_table("trial.toml")["probe"]
     paths = [literal(_MODELS / name) for name in sample["path"]]
     model = {"path": paths, "inputs.x.shape": sample["shape"]}
-    unit = invent(scratch, runtime, model, {**settings, **platform_setting()})
+    unit = invent(ModelFiles(scratch), runtime, model, {**settings, **platform_setting()})
     if isinstance(unit, Diagnostic):
         return unit.message
     with Loaded(unit, interpreter.path, scratch, timeout) as loaded:

@@ -14,15 +14,17 @@ from statistics import median
 from typing import Literal, Protocol
 
 from confc.trial.process import Failure, OutOfTime
-from confc.trial.stats import Estimate, ratio
+from confc.trial.stats import Estimate, estimate, ratio
 
-HEATS_SHARE = 0.75  # of the time
+FINAL_SHARE = 0.2, 0.5  # of the time: the least, and the most for a slow model
 HEAT_ROUNDS = 5
+HEAT_SECONDS = 2.5  # after which no further round of a heat begins
 FINALISTS = 3  # beside the present settings; each holds a process
 FINAL_ROUNDS = 60
 HOPELESS = 1.6  # times the leader, after one round
 SLOW = 1.25  # times the leader, after three
 CONFIDENCE = 0.99
+ENOUGH = 8  # rounds for an interval at that confidence
 # Two processes with the same settings differ by a few percent, however long they are timed.
 LEAST_GAIN = 0.05
 TIE = 0.02
@@ -63,6 +65,9 @@ class Race:
         self.start, self.progress, self.clock = start, progress, clock
         self.running: dict[Entry, Runner] = {}
         self.heats: dict[Entry, tuple[Entry, float]] = {}  # the rival, and the ratio to it
+        self.turn_time: dict[Entry, float] = {}
+        self.ahead: list[Entry] = []  # well ahead of the present settings after the heats
+        self.quickest: dict[Entry, float] = {}
         self.blame: Counter[tuple[str, object]] = Counter()
         self.novel = {change for entry in entries for change in entry.changes.items()}
 
@@ -71,7 +76,8 @@ class Race:
         self.running[self.present] = present
         self.present.status = "finalist"
         try:
-            self._heats(self.clock() + (deadline - self.clock()) * HEATS_SHARE)
+            self._heats(deadline)
+            self.ahead = [entry for entry in self.running if entry.relative < 1 / SLOW]
             self._final(deadline)
         finally:
             for runner in self.running.values():
@@ -84,12 +90,19 @@ class Race:
 
     def _heats(self, deadline: float) -> None:
         waiting = list(self.entries[1:])
-        while waiting and self.clock() < deadline:
+        least, most = (share * (deadline - self.clock()) for share in FINAL_SHARE)
+        while waiting:
             leader = self._leader()
+            final = ENOUGH * self._round_time(outrun=leader.relative < 0.5)
+            until = deadline - (
+                least if leader.relative * HOPELESS > 1 else min(max(final, least), most)
+            )
+            if self.clock() >= until:
+                break
             entry = min(waiting, key=lambda entry: self._promise(entry, leader))
             waiting.remove(entry)
             try:
-                self.running[entry] = self.start(entry, deadline)
+                self.running[entry] = self.start(entry, until)
             except OutOfTime:
                 break
             except Failure as failure:
@@ -119,10 +132,13 @@ class Race:
     def _heat(self, entry: Entry) -> None:
         leader = self._leader(but=entry)
         ratios: list[float] = []
-        while len(ratios) < HEAT_ROUNDS:
+        end = self.clock() + HEAT_SECONDS
+        while not ratios or (len(ratios) < HEAT_ROUNDS and self.clock() < end):
             order = (entry, leader) if len(ratios) % 2 else (leader, entry)
-            times = {each: self._turn(each) for each in order}
-            mine, theirs = times[entry], times[leader]
+            # Timing a leader this slow again would cost more than the noise does.
+            known = self.quickest.get(leader, 0)
+            times = {e: self._turn(e) for e in order if e is entry or known < HEAT_SECONDS / 2}
+            mine, theirs = times[entry], times.get(leader, known)
             if mine is None:
                 return
             if theirs is None:
@@ -136,49 +152,70 @@ class Race:
             if min(ratios) > limit:
                 self._drop(entry)
                 return
+            if max(ratios) < 1 / limit:
+                return
 
     def _thin_out(self) -> None:
         ranked = sorted(self._challengers(), key=lambda entry: entry.relative + _cost(entry))
-        for entry in ranked[FINALISTS:]:
-            self._drop(entry)
+        for place, entry in enumerate(ranked):
+            # The runner-up stays however slow, in case the leader fails later.
+            if place >= FINALISTS or (place > 1 and entry.relative > HOPELESS * ranked[0].relative):
+                self._drop(entry)
 
     def _final(self, deadline: float) -> None:
         shuffle = random.Random(0).shuffle
-        for _ in range(FINAL_ROUNDS):
-            started = self.clock()
-            order = list(self.running)
+        outrun = False  # then the present settings would only use up the others' time
+        for number in range(1, FINAL_ROUNDS + 1):
+            order = self._challengers() if outrun else list(self.running)
             shuffle(order)
             for entry in order:
                 if (seconds := self._turn(entry)) is not None:
                     entry.times.append(seconds)
+            pace = min(self._challengers(), key=lambda e: e.relative, default=self.present)
+            anchor = ratio(pace.times, self.present.times).value
             for entry in self._challengers():
                 entry.interval = ratio(entry.times, self.present.times, CONFIDENCE)
-                entry.relative = entry.interval.value
+                chained = anchor * ratio(entry.times, pace.times).value
+                entry.relative = chained if outrun else entry.interval.value
             leader = self._leader()
             for entry in self._challengers():
-                if ratio(entry.times, leader.times, CONFIDENCE).low > 1 + LEAST_GAIN:
+                if _beats(leader, entry, by=LEAST_GAIN):
                     self._drop(entry)
-            settled = len(self.present.times) >= 8 and not self._challengers()
-            if settled or 2 * self.clock() - started > deadline:
+            outrun = outrun or self._outdoes(leader, by=0.5)
+            settled = number >= ENOUGH and len(self._challengers()) <= outrun
+            if settled or self.clock() + self._round_time(outrun) > deadline:
                 return
+
+    def _round_time(self, outrun: bool) -> float:
+        entries = self._challengers() if outrun else self.running
+        return sum(self.turn_time.get(entry, 0) for entry in entries)
 
     def _winner(self) -> Entry:
         better = [
             entry
             for entry in self._challengers()
-            if entry.interval and entry.interval.high < 1 and entry.relative <= 1 - LEAST_GAIN
+            if entry.relative <= 1 - LEAST_GAIN and self._outdoes(entry, by=0)
         ]
         return min(better, key=lambda e: e.relative + _cost(e), default=self.present)
 
+    def _outdoes(self, entry: Entry, by: float) -> bool:
+        """Against the present settings, a final of few rounds counts only if the heat agrees."""
+        credible = len(self.present.times) >= ENOUGH or entry in self.ahead
+        return credible and _beats(entry, self.present, by)
+
     def _turn(self, entry: Entry) -> float | None:
+        started = self.clock()
         try:
-            return self.running[entry].turn()
+            seconds = self.running[entry].turn()
         except Failure as failure:
             if entry is self.present:
                 raise
             self._drop(entry)
             entry.status, entry.problem = "failed", failure.message
             return None
+        self.turn_time[entry] = self.clock() - started
+        self.quickest[entry] = min(seconds, self.quickest.get(entry, seconds))
+        return seconds
 
     def _drop(self, entry: Entry) -> None:
         self.running.pop(entry).close()
@@ -195,3 +232,12 @@ class Race:
 def _cost(entry: Entry) -> float:
     """A setting has to earn its line in the spec."""
     return TIE * entry.relative * len(entry.changes)
+
+
+def _beats(entry: Entry, other: Entry, by: float) -> bool:
+    """Does it take less time, by more than that share, beyond the noise?"""
+    ratios = [a / b for a, b in zip(entry.times, other.times, strict=False)]
+    if len(ratios) >= ENOUGH:
+        return estimate(ratios, CONFIDENCE).high < 1 - by
+    # Too few for an interval, as with a slow model: then every round has to be far apart.
+    return max(ratios) < min(1 - by, 0.25 ** (1 / len(ratios)))

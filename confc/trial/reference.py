@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from confc.resolve.files import ModelFiles
 from confc.tables import load_table
 from confc.trial.cases import Case
 from confc.trial.machine import Interpreter
@@ -22,6 +23,7 @@ class Reference(NamedTuple):
 class References:
     def __init__(self, scratch: Path, timeout: float) -> None:
         self.scratch, self.timeout = scratch, timeout
+        self._files = ModelFiles(scratch)
         self._done: dict[tuple[Behaviour, str, Sequence[Case]], Path | Failure] = {}
 
     def find(
@@ -64,7 +66,7 @@ class References:
                     # A quantised or half-precision file may run only as it is stored.
                     for precision in ("fp32", "stored"):
                         settings = {**row["set"], "precision": precision}
-                        plain = invent(self.scratch, runtime, model, settings)
+                        plain = invent(self._files, runtime, model, settings)
                         if isinstance(plain, Unit) and plain.deployment.model.info:
                             yield plain, interpreter.path, runtime, row["set"]
                             break

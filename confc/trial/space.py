@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from confc.resolve.files import ModelFiles
 from confc.tables import load_table
 from confc.trial.machine import usable_cpus
 from confc.trial.unit import Unit, vary
@@ -13,6 +14,7 @@ def candidates(
     unit: Unit, overrides: Sequence[str], precisions: Sequence[str]
 ) -> list[tuple[Changes, Unit]]:
     """The present settings first. No two do the same, and each has the fewest changes that do."""
+    files = ModelFiles(unit.program.spec.parent)
     found = {unit.behaviour: (Changes(), unit)}
     for key, values in _axes(unit, precisions):
         for changes, base in sorted(found.values(), key=lambda pair: len(pair[0])):
@@ -22,7 +24,7 @@ def candidates(
                 if value == base.deployment["dialect" if key == "format" else key]:
                     continue
                 tried = {**changes, key: value}
-                other = vary(unit, overrides, tried)
+                other = vary(unit, overrides, tried, files)
                 if isinstance(other, Unit) and _respects(unit, other, tried):
                     known = found.setdefault(other.behaviour, (tried, other))
                     if len(tried) < len(known[0]):

@@ -11,6 +11,7 @@ from confc.diagnostics import Diagnostic, Report
 from confc.emit.render import render_target
 from confc.ir import Deployment, Program, Target
 from confc.pipeline import analyse
+from confc.resolve.files import ModelFiles
 from confc.tables.runtime import runtime_table
 from confc.trial.cases import Case
 from confc.trial.process import Failure, Worker
@@ -46,7 +47,12 @@ def units(program: Program) -> list[Unit]:
     return [Unit(program, target, one) for target in program.targets for one in target.deployments]
 
 
-def vary(unit: Unit, overrides: Sequence[str], changes: Mapping[str, object]) -> Unit | Diagnostic:
+def vary(
+    unit: Unit,
+    overrides: Sequence[str],
+    changes: Mapping[str, object],
+    files: ModelFiles | None = None,
+) -> Unit | Diagnostic:
     """The unit with `changes` in its cell, if that compiles for its own languages and Python."""
     target, model = unit.target, unit.deployment.name
     table = ("targets", target.name)
@@ -54,7 +60,7 @@ def vary(unit: Unit, overrides: Sequence[str], changes: Mapping[str, object]) ->
     assignments = [*overrides, f"{show_key(table)}.emit={show(emit)}"]
     cell = show_key((*table, "models", model))
     assignments += (f"{cell}.{key}={show(value)}" for key, value in changes.items())
-    found = _compile(unit.program.spec, assignments, [target.name], [model])
+    found = _compile(unit.program.spec, assignments, [target.name], [model], files)
     if isinstance(found, Diagnostic):
         return found
     # The target's other models may have brought variables into the process.
@@ -63,15 +69,15 @@ def vary(unit: Unit, overrides: Sequence[str], changes: Mapping[str, object]) ->
 
 
 def invent(
-    scratch: Path, runtime: str, model: Mapping[str, object], settings: Mapping[str, object]
+    files: ModelFiles, runtime: str, model: Mapping[str, object], settings: Mapping[str, object]
 ) -> Unit | Diagnostic:
-    """A unit that is in nobody's spec."""
+    """A unit that is in nobody's spec. `files` is of a scratch folder."""
     lines = ["[models.model]", *(f"{key} = {show(value)}" for key, value in model.items())]
     lines += ["[targets.trial]", f"runtime = {show(runtime)}", 'emit = ["python"]']
     lines += ['allow = ["unknown-version"]', *(f"{k} = {show(v)}" for k, v in settings.items())]
-    spec = scratch / "invented.toml"
+    spec = files.folder / "invented.toml"
     spec.write_text("\n".join(lines), encoding="utf-8", errors="replace")
-    return _compile(spec, (), (), ())
+    return _compile(spec, (), (), (), files)
 
 
 def literal(path: Path) -> str:
@@ -89,10 +95,16 @@ def runtime_name(runtime: str, installed: str) -> str:
 
 
 def _compile(
-    spec: Path, overrides: Sequence[str], targets: Sequence[str], models: Sequence[str]
+    spec: Path,
+    overrides: Sequence[str],
+    targets: Sequence[str],
+    models: Sequence[str],
+    files: ModelFiles | None,
 ) -> Unit | Diagnostic:
     report = Report()
-    program = analyse(spec, report, targets=targets, models=models, overrides=overrides)
+    program = analyse(
+        spec, report, targets=targets, models=models, overrides=overrides, files=files
+    )
     if program is None or report.failed:
         return next(found for found in report.diagnostics() if found.severity == "error")
     return units(program)[0]

@@ -46,6 +46,7 @@ def test_every_runtime_gives_tables_that_compile(tmp_path):
     targets = tomli.loads(done.stdout)["targets"]
     assert {name: target["runtime"] for name, target in targets.items() if "-cpu" in name} == {
         "paddle-cpu": "paddle@3.3",
+        "paddle-cpu-openvino": "paddle@3.3",
         "fastdeploy-cpu-ort": "fastdeploy@1.0.7",
         "fastdeploy-cpu-paddle": "fastdeploy@1.0.7",
         "fastdeploy-cpu-openvino": "fastdeploy@1.0.7",

@@ -84,6 +84,21 @@ def test_noise_alone_does_not_change_the_settings():
     assert not any(changed)
 
 
+@pytest.mark.parametrize(("present", "others"), [(4, 0.05), (1.5, 0.7), (5, 0.5)])
+def test_slow_runs_still_leave_time_to_decide(present, others):
+    def speed(changes, _):
+        return others * changes.get("b", 1) if "a" in changes else present
+
+    winners = [Machine(seed, speed).race(space(a=[0, 1], b=[1, 0.7, 2])) for seed in range(30)]
+    assert sum("a" in winner.changes for winner in winners) >= 27
+
+
+@pytest.mark.parametrize("seconds", [1, 3, 10])
+def test_few_rounds_of_noise_rarely_change_the_settings(seconds):
+    winners = [Machine(seed, lambda *_: seconds).race(space(a=[0, 1, 2])) for seed in range(100)]
+    assert sum(bool(winner.changes) for winner in winners) <= 3
+
+
 def test_a_hopeless_candidate_gets_one_turn():
     machine = Machine(0, lambda changes, _: 0.5 if changes else 0.02)
     assert machine.race(space(a=[0, 1])).changes == {}

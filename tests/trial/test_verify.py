@@ -181,9 +181,9 @@ def test_another_entry_of_path_is_the_reference_where_the_file_is_not(tmp_path):
     [("paddle-3.3", "paddle@3.3"), ("fastdeploy", "fastdeploy@1.0.7"), ("lite", "lite@2.13")],
 )
 def test_each_runtime_with_rendered_text(tmp_path, name, version):
-    rec = ppocr()["rec"]
-    spec = f"[models.rec]\npath = '{rec.paddle}'\n[targets.t]\nruntime = '{version}'"
-    args = "--python", environment(name).python, "--inputs", f"rec={rec.npz}"
+    cls = ppocr()["cls"]
+    spec = f"[models.cls]\npath = '{cls.paddle}'\n[targets.t]\nruntime = '{version}'"
+    args = "--python", environment(name).python, "--inputs", f"cls={cls.npz}"
     status, found = trial("verify", tmp_path, spec, *args)
     (row,) = found["deployments"]
     assert (status, row["verdict"], row["flat"]) == (0, "passed", False)

@@ -1,0 +1,273 @@
+"""Hold tune, confc's defaults and generated `run` to their figures, on PP-OCRv4.
+
+    .venv/bin/python tools/benchmark_tune.py [RUNTIME or MODEL ...] [--results FILE.json]
+
+It needs a quiet machine for about 25 minutes, and goes on from FILE.json after an interruption.
+Every figure is a median of ratios between runs that took turns, with its 95% interval. The
+exhaustive search only names the best candidate; the figures come from fresh processes afterwards.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import random
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from confc.diagnostics import Report
+from confc.pipeline import analyse
+from confc.trial import machine
+from confc.trial.edit import cell_text
+from confc.trial.process import Failure, workspace
+from confc.trial.space import candidates
+from confc.trial.stats import ratio
+from confc.trial.tune import Contestant
+from confc.trial.unit import units
+from confc.trial.verify import Bench, Options, Result, begin
+from confc.words import show
+from tests.harness import build, confc, environment, ppocr, write_spec
+from tests.harness.processes import NO_TELEMETRY
+
+RUNTIMES = {
+    "paddle": ("paddle-3.3", "paddle@3.3"),
+    "fastdeploy": ("fastdeploy", "fastdeploy@1.0.7"),
+    "onnxruntime": ("onnxruntime", "onnxruntime@1.32"),
+    "openvino": ("openvino", "openvino@2026.5"),
+}
+MODELS = ("det", "rec", "cls")
+SEARCH_ROUNDS, ROUNDS, PAIRS = 10, 40, 150
+
+# What somebody would write from each runtime's own docs: `create` sets nothing but the model (and
+# fp32, where that is not the default), and `bind` gives the function that runs it.
+BY_HAND = {
+    "paddle": """
+def create(program, params, onnx):
+    from paddle import inference
+    return inference.create_predictor(inference.Config(program, params))
+
+def bind(predictor):
+    x = predictor.get_input_handle("x")
+    name = predictor.get_output_names()[0]
+    def run(feed):
+        x.copy_from_cpu(feed["x"])
+        predictor.run()
+        return [predictor.get_output_handle(name).copy_to_cpu()]
+    return run
+""",
+    "fastdeploy": """
+def create(program, params, onnx):
+    import fastdeploy
+    option = fastdeploy.RuntimeOption()
+    option.set_model_path(program, params)
+    return fastdeploy.Runtime(option)
+
+def bind(runtime):
+    return runtime.infer
+""",
+    "onnxruntime": """
+def create(program, params, onnx):
+    import onnxruntime
+    return onnxruntime.InferenceSession(onnx)
+
+def bind(session):
+    return lambda feed: session.run(None, feed)
+""",
+    "openvino": """
+def create(program, params, onnx):
+    import openvino
+    return openvino.Core().compile_model(program, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+
+def bind(compiled):
+    request = compiled.create_infer_request()
+    return lambda feed: request.infer(feed).to_tuple()
+""",
+}
+AS_GENERATED = """
+from types import SimpleNamespace
+
+def check():
+    pass
+
+{name} = SimpleNamespace(load=lambda root: SimpleNamespace(info={{}}, run=bind(create(*{files!r}))))
+"""
+# One process and one predictor, since two processes differ by more than the 2% in question.
+OVERHEAD = """
+import json, sys, time
+import numpy, deployment
+
+model, feed = deployment.det.load(), {"x": numpy.load(sys.argv[1])}
+runs, times = [model.run, bind(model.native)], [[], []]
+for turn in range(int(sys.argv[2]) + 3):
+    for side in (0, 1) if turn % 2 else (1, 0):
+        started = time.perf_counter()
+        runs[side](feed)
+        times[side].append(time.perf_counter() - started)
+print(json.dumps([side[3:] for side in times]))
+"""
+
+
+def in_turns(contestants, rounds, least=1, seconds=60):
+    """Slow runs get fewer rounds: past `seconds`, only the `least`."""
+    times, end = {name: [] for name in contestants}, time.monotonic() + seconds
+    for number in range(rounds):
+        if number >= least and time.monotonic() > end:
+            break
+        for name in random.Random(number).sample(list(contestants), len(contestants)):
+            times[name].append(contestants[name].turn())
+    return times
+
+
+def exhaustive(start, space):
+    """Verify and time every candidate; those within half again of the leader are timed longer."""
+    field, leader, right = {0: start(space[0][1])}, 0, 1
+    try:
+        for index, (changes, unit) in enumerate(space[1:], 1):
+            try:
+                field[index] = start(unit)
+            except Failure as failure:
+                print(f"  {changes}: {failure.message[:80]}", file=sys.stderr)
+                continue
+            right += 1
+            times = in_turns({each: field[each] for each in (index, leader)}, 3, seconds=1)
+            factor = ratio(times[index], times[leader]).value
+            print(f"  {changes}: {factor:.2f} of the leader", file=sys.stderr)
+            if factor > 1.5:
+                field.pop(index).close()
+            elif factor < 1:
+                leader = index
+        alive = dict(field)
+        for rounds in (3, SEARCH_ROUNDS, SEARCH_ROUNDS):
+            times = in_turns(alive, rounds)
+            floor = [median(each) for each in zip(*times.values(), strict=True)]
+            scores = {index: ratio(times[index], floor).value for index in alive}
+            ranked = sorted(alive, key=scores.get)
+            near = [index for index in ranked if scores[index] < 1.5 * scores[ranked[0]]]
+            alive = {index: field[index] for index in (near if rounds == 3 else near[:4])}
+        return space[ranked[0]], right
+    finally:
+        for contestant in field.values():
+            contestant.close()
+
+
+def measure(runtime, name, scratch):
+    sample, env = ppocr()[name], environment(RUNTIMES[runtime][0])
+    text = f"""
+        [models.{name}]
+        path = {show([str(sample.paddle), str(sample.onnx)])}
+        inputs.x.shape = {show(sample.shape)}
+        [targets.t]
+        runtime = "{RUNTIMES[runtime][1]}"
+    """
+    spec = write_spec(scratch, text)
+    done = confc("tune", spec, "--python", env.python, "--inputs", f"{name}={sample.npz}", "--json")
+    assert done.returncode == 0, done.stdout
+    (tuned,) = json.loads(done.stdout)["deployments"]
+
+    report = Report()
+    (unit,) = units(analyse(spec, report))
+    bench = Bench(Options({None: str(env.python)}, {name: [sample.npz]}, (), 300), scratch)
+    job = bench.job(unit)
+    reference = bench.reference(job)
+
+    def start(unit, source=None):
+        loaded, result = bench.start(job._replace(unit=unit)), Result("t", name)
+        if source:
+            loaded.module.write_text(source)
+        try:
+            begin(loaded, job, result)
+            return Contestant(loaded, job, reference, result)
+        except BaseException:
+            loaded.close()
+            raise
+
+    space = candidates(unit, (), ())
+    (best_changes, best), right = exhaustive(start, space)
+    pick = next(each for changes, each in space if changes == tuned["winner"])
+    files = [str(sample.paddle / f"inference.{suffix}") for suffix in ("pdmodel", "pdiparams")]
+    own = BY_HAND[runtime] + AS_GENERATED.format(name=name, files=[*files, str(sample.onnx)])
+    row = {
+        "pick": tuned["winner"],
+        "best": best_changes,
+        "candidates": len(space),
+        "right": right,
+        "tried": sum(each["status"] != "untried" for each in tuned["candidates"]),
+        "warnings": [each.code for each in report.diagnostics() if each.severity == "warning"],
+    }
+    with contextlib.ExitStack() as stack:
+        field = {}
+        for side, each in {"defaults": unit, "pick": pick, "best": best}.items():
+            field[side] = stack.enter_context(contextlib.closing(start(each)))
+        try:
+            field["own"] = stack.enter_context(contextlib.closing(start(unit, own)))
+        except Failure as failure:
+            row["own_fails"] = failure.message
+        row["search"] = in_turns({"pick": field["pick"], "best": field.pop("best")}, ROUNDS)
+        row["times"] = in_turns(field, ROUNDS, least=7, seconds=20)
+    if name == "det":
+        # With the tuned settings, where a fixed cost weighs most.
+        generated = build(scratch, text + cell_text("t", name, tuned["winner"]))
+        script = BY_HAND[runtime] + OVERHEAD
+        row["overhead"] = env.json(script, sample.npy, str(PAIRS), path=generated / "t")
+    return row
+
+
+def interval(times, base, digits=2):
+    return "{0:.{3}f} ({1:.{3}f} to {2:.{3}f})".format(*ratio(times, base), digits)
+
+
+def print_tables(results):
+    print(f"{machine.cpu()[0]}, {machine.usable_cpus()} CPUs, {' '.join(machine.cpu()[1])}\n")
+    print("| runtime | model | tried | tune's pick | ms | pick / best | pick / defaults |")
+    print("|---|---|---|---|---|---|---|")
+    for key, row in results.items():
+        times = row["times"]
+        pick = ", ".join(f"`{k} = {show(v)}`" for k, v in row["pick"].items()) or "the defaults"
+        same = " (the same settings)" * (row["pick"] == row["best"])
+        cells = [*key.split("/"), f"{row['tried']} of {row['candidates']}", pick]
+        cells += [
+            f"{median(times['pick']) * 1e3:.3g}",
+            interval(row["search"]["pick"], row["search"]["best"]) + same,
+        ]
+        print(f"| {' | '.join(cells)} | {interval(times['pick'], times['defaults'])} |")
+    print("\n| runtime | model | confc's defaults, ms | confc's / the runtime's | warnings |")
+    print("|---|---|---|---|---|")
+    for key, row in results.items():
+        times = row["times"]
+        own = interval(times["defaults"], times["own"]) if "own" in times else row["own_fails"]
+        cells = [*key.split("/"), f"{median(times['defaults']) * 1e3:.3g}", own]
+        print(f"| {' | '.join(cells)} | {', '.join(row['warnings']) or 'none'} |")
+    print("\n| runtime | generated `run` / by hand |\n|---|---|")
+    for key, row in results.items():
+        if "overhead" in row:
+            print(f"| {key.split('/')[0]} | {interval(*row['overhead'], 3)} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("only", nargs="*", metavar="RUNTIME or MODEL")
+    parser.add_argument("--results", type=Path, metavar="FILE.json")
+    args = parser.parse_args()
+    if unknown := set(args.only) - {*RUNTIMES, *MODELS}:
+        parser.error(f"{unknown.pop()} is none of {', '.join([*RUNTIMES, *MODELS])}")
+    os.environ.update(NO_TELEMETRY)
+    saved = args.results and args.results.exists()
+    results = json.loads(args.results.read_text()) if saved else {}
+    for runtime in [each for each in RUNTIMES if each in args.only] or RUNTIMES:
+        for name in [each for each in MODELS if each in args.only] or MODELS:
+            if (key := f"{runtime}/{name}") not in results:
+                print(key, file=sys.stderr)
+                with workspace() as scratch:
+                    results[key] = measure(runtime, name, scratch)
+                if args.results:
+                    args.results.write_text(json.dumps(results))
+    keys = (f"{runtime}/{name}" for runtime in RUNTIMES for name in MODELS)
+    print_tables({key: results[key] for key in keys if key in results})
+
+
+if __name__ == "__main__":
+    main()
