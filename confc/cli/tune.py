@@ -99,8 +99,12 @@ def _progress(args: argparse.Namespace, label: str, stage: str, entry: "Entry | 
     if entry is None:
         tell(args, f"{label}: {stage}")
     else:
-        outcome = "failed" if entry.status == "failed" else f"{entry.relative:.2f}x the time"
+        outcome = "failed" if entry.status == "failed" else f"{_factor(entry.relative)} the time"
         tell(args, f"{label}: {stage} {_title(entry)}: {outcome}")
+
+
+def _factor(relative: float) -> str:
+    return f"{relative:.2f}x" if relative >= 0.1 else f"{relative:.2g}x"
 
 
 def _title(entry: "Entry") -> str:
@@ -143,14 +147,15 @@ def _as_text(tuning: "Tuning") -> str:
         return "\n".join([*failed, *remarks(present)])
     timed = [entry for entry in entries if entry.status in ("dropped", "finalist")]
     # One hopeless candidate should not squeeze the other bars into stubs.
-    longest = min(max(entry.relative for entry in timed), 3)
+    longest = min(timed[-1].relative, 4 * timed[0].relative)
     block = "█" if "utf" in (sys.stdout.encoding or "utf-8").lower() else "#"
     rows = [
         (
             "*" if entry is tuning.winner else "",
             milliseconds(entry.relative * present.median_ms),
-            block * max(1, round(_BAR * min(entry.relative / longest, 1))),
-            f"{entry.relative:.2f}x",
+            block * round(_BAR * min(entry.relative / longest, 1))
+            + ">" * (entry.relative > longest),
+            _factor(entry.relative),
             "({:.2f} to {:.2f})".format(*entry.interval[1:])
             if entry.interval and entry.interval.low
             else "",
