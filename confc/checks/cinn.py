@@ -3,8 +3,12 @@
 from confc.checks.flags import FALSE
 from confc.diagnostics import Report
 from confc.ir import Deployment, Target
-from confc.runtimes.paddle import cinn_whitelist
+from confc.tables import load_table
 from confc.words import brief, listing, nearest
+
+
+def whitelist() -> list[str]:
+    return list(load_table("paddle/cinn.toml")["default"][0]["when"]["architecture"])
 
 
 def check_deployment(deployment: Deployment, report: Report) -> None:
@@ -12,7 +16,7 @@ def check_deployment(deployment: Deployment, report: Report) -> None:
         return
     architecture = deployment.get("architecture")
     what = brief(architecture) if architecture else "a model without an architecture"
-    names = nearest(architecture, cinn_whitelist(), most=5, cutoff=0.4) if architecture else []
+    names = nearest(architecture, whitelist(), most=5, cutoff=0.4) if architecture else []
     help = f"the nearest names on it are {listing(names)}; " * bool(names)
     help += 'compare the results with confc verify, and write allow = ["architecture"]'
     message = f"{what} is not on PaddleX's whitelist for CINN"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from confc.checks.cinn import whitelist
 from confc.ir import Deployment, Shapes, Target
 from confc.tables import load_table
 
@@ -13,20 +14,15 @@ _OP_SETS = {
 }
 
 
-def cinn_whitelist() -> list[str]:
-    return list(load_table("paddle/cinn.toml")["default"][0]["when"]["architecture"])
-
-
 def derive(deployment: Deployment) -> dict[str, Any]:
-    model, device, ops = deployment.model, deployment["device"], deployment.get("ops")
+    device, ops = deployment["device"], deployment.get("ops")
     values = {
         "model_form": _model_form(deployment),
-        "misnamed": model.path.endswith(".json") != (model.dialect == "pir"),
         "caches": deployment.get("paddle.keep_optimized")
         or deployment["engine"] in ("tensorrt", "openvino"),
         "plugin": "npu" if device == "ascend" else device.partition(":")[2],
         "may_attend": ops is None or {"slice", "softmax", "transpose2"} <= ops,
-        "reloads": _reloads(deployment),
+        "clones": _clones(deployment),
         "onednn": bool(deployment.get("onednn.enabled")),
         "shape_file": deployment.get("tensorrt.shape_file"),
         "autotune_file": deployment.get("kunlunxin.autotune_file"),
@@ -50,21 +46,22 @@ def _model_form(deployment: Deployment) -> str:
         return "converted"
     if deployment.model.weights_folder:
         return "folder"
+    if not deployment.model.params:
+        return "weightless"
     if deployment.get("paddle.from_memory"):
         return "memory"
     return "apart" if deployment.written("params") else "files"
 
 
-def _reloads(deployment: Deployment) -> bool:
-    """Whether Predictor::Clone is unsafe, so that a clone has to load the model again.
+def _clones(deployment: Deployment) -> str:
+    """How to get round what Paddle 3 does to the clones of a .pdmodel.
 
-    In Paddle 3, the clone of a .pdmodel on the new IR lacks its weights. On the old IR, freeing
-    one of a family that uses oneDNN changes the layout of the weights that the others share.
+    On the new IR a clone lacks the weights, so it is "reloaded". On the old IR, freeing any one
+    predictor frees the weights that it shares, so all are "kept" until the last one goes.
     """
     if deployment["version"] < (3,) or deployment["dialect"] != "pdmodel":
-        return False
-    onednn = deployment["device"] == "cpu" and deployment.get("onednn.enabled") is not False
-    return bool(deployment.get("paddle.new_ir") or onednn)
+        return "plain"
+    return "reloaded" if deployment.get("paddle.new_ir") else "kept"
 
 
 def _cinn(deployment: Deployment) -> dict[str, Any]:
@@ -73,7 +70,7 @@ def _cinn(deployment: Deployment) -> dict[str, Any]:
         return {"cinn": False, "tries_cinn": False}
     table, listed = (
         load_table("paddle/cinn.toml"),
-        deployment.get("architecture") in cinn_whitelist(),
+        deployment.get("architecture") in whitelist(),
     )
     possible = (
         deployment["version"] >= (3,)

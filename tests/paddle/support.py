@@ -83,6 +83,7 @@ def run_native(program: Path, *argv: object, env: Mapping | None = None, **optio
     leaks = program.with_name("leaks.txt")
     leaks.write_text("leak:libpaddle.so\nleak:libphi\nleak:libdnnl\nleak:libiomp\nleak:libmklml\n")
     sanitizer = {"LSAN_OPTIONS": f"suppressions={leaks}:print_suppressions=0"}
+    sanitizer["ASAN_OPTIONS"] = "alloc_dealloc_mismatch=0"  # the new IR mixes malloc with delete
     options.setdefault("cwd", program.parent)
     return run([program, *map(str, argv)], env={**sanitizer, **(env or {})}, **options)
 

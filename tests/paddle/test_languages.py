@@ -22,7 +22,7 @@ paddle.passes.insert = [{ index = 1, name = "delete_dropout_op_pass" }]
 def summary(text):
     """Its rows; the first table, as `verbose` prints one too."""
     rows = re.findall(r"^\| (\w+) +\| (.*?) *\|$", text, re.MULTILINE)
-    return {name: value for name, value in reversed(rows)}
+    return dict(reversed(rows))
 
 
 def passes(text):
@@ -67,7 +67,7 @@ def test_three_languages_agree(tmp_path, version):
         "listed": ("tiny-pdmodel", 'onednn.ops = ["conv2d"]'),
     }
     if version != "2.6":
-        models["json"] = "tiny-pir1", ""
+        models["pir"] = "tiny-pir1", ""
     if version >= "3.2":
         models["translated"] = "tiny-pdmodel", "paddle.new_ir = true"
         models["cached"] = "tiny-pdmodel", 'cache_dir = "cache"'
@@ -88,7 +88,7 @@ def test_three_languages_agree(tmp_path, version):
     edited = [stock[0], "delete_dropout_op_pass", *stock[1:], "identity_op_clean_pass"]
     assert passes(found["edited"]) == [name for name in edited if name != "conv_bn_fuse_pass"]
     assert found["plain"].count("| Option") == 3  # the driver's, and one from each of two configs
-    for name in {"json", "translated"} & found.keys():
+    for name in {"pir", "translated"} & found.keys():
         assert "Running PIR pass" in found[name]
         assert "convolution" in kernels(found[name])
     if "cached" in found:
@@ -103,7 +103,7 @@ def test_what_c_cannot_say(tmp_path, version):
     }
     edits = 'paddle.passes = { delete = ["fc_onednn_enable_pass"], append = ["silu_fuse_pass"] }'
     if version != "2.6":
-        models["json"] = "tiny-pir1", ""
+        models["pir"] = "tiny-pir1", ""
         models["json_off"] = "tiny-pir1", "onednn.enabled = false\npaddle.memory_optim = true"
         models["json_raw"] = "tiny-pir1", "optimize = false"
         models["json_edited"] = "tiny-pir1", edits.replace("silu_fuse", "identity_op_clean")
@@ -118,9 +118,9 @@ def test_what_c_cannot_say(tmp_path, version):
     if version != "2.6":
         assert not kernels(found["json_off"]) and not kernels(found["json_raw"])
         assert len(passes(found["json_raw"])) < len(passes(found["json_off"]))
-        kept = [name for name in passes(found["json"]) if name != "fc_onednn_enable_pass"]
+        kept = [name for name in passes(found["pir"]) if name != "fc_onednn_enable_pass"]
         assert passes(found["json_edited"]) == ["identity_op_clean_pass", *kept]
-        assert kept != passes(found["json"])
+        assert kept != passes(found["pir"])
         assert passes(found["vino"]) == ["openvino_subgraph_pass"]
 
 

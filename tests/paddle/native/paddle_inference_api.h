@@ -22,6 +22,9 @@ class PaddlePassBuilder {
   void InsertPass(size_t index, const std::string& pass);
   void DeletePass(const std::string& pass);
   const std::vector<std::string>& AllPasses() const;
+
+ private:
+  std::vector<std::string> passes_;  // an empty base would overlap PassStrategy's virtual table
 };
 
 class PassStrategy : public PaddlePassBuilder {
