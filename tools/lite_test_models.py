@@ -77,6 +77,8 @@ def main():
         ("n", [-1, 4], "int64"),
     )
     quantize()
+    save("total", lambda w, x: [paddle.sum(x * w)], X)
+    save("peak", lambda w, x: [paddle.argmax(x * w)], X)
     for path in FOLDER.glob("*/*.pdmodel"):
         forget_stacks(path)
 

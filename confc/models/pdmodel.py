@@ -14,6 +14,7 @@ _TYPE_KIND, _TYPE_DENSE, _DENSE_DESC = 1, 3, 1
 _OP_INPUT, _OP_OUTPUT, _OP_TYPE, _OP_ATTRIBUTE = 1, 2, 3, 4
 _SLOT_NAME, _SLOT_ARGUMENT = 1, 2
 _ATTRIBUTE_NAME, _ATTRIBUTE_INT, _ATTRIBUTE_INTS, _ATTRIBUTE_LONGS = 1, 3, 6, 15
+_ATTRIBUTE_BOOL = 10
 # The feed list, the fetch list and raw variables are persistable, yet never saved.
 _UNSAVED_KINDS = (9, 10, 17)
 # Ops with an output that only training needs, and that some exporters therefore drop.
@@ -64,6 +65,10 @@ def read(source: Source) -> ModelInfo:
                 }
             ),
             "scalar_fills": any(name == "fill_constant" and _is_scalar(op) for name, op in ops),
+            "empty_reductions": any(
+                name.startswith("reduce_") and _lacks_axes(op) for name, op in ops
+            ),
+            "flat_arg_max": any(name == "arg_max" and _is_set(op, "flatten") for name, op in ops),
         },
     )
 
@@ -95,6 +100,19 @@ def _is_scalar(fill: Message) -> bool:
     if shape and (shape.integers(_ATTRIBUTE_LONGS) or shape.integers(_ATTRIBUTE_INTS)):
         return False
     return not _has(fill, _OP_INPUT, "ShapeTensor", "ShapeTensorList")
+
+
+def _is_set(op: Message, name: str) -> bool:
+    attribute = _attribute(op, name)
+    return bool(attribute and attribute.integer(_ATTRIBUTE_BOOL))
+
+
+def _lacks_axes(reduction: Message) -> bool:
+    """Whether it means "all axes" by naming none, and not by its `reduce_all`."""
+    axes = _attribute(reduction, "dim")
+    return bool(
+        axes and not axes.integers(_ATTRIBUTE_INTS) and not _is_set(reduction, "reduce_all")
+    )
 
 
 def _is_weight(var: Message) -> bool:

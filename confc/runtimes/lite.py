@@ -85,7 +85,7 @@ def _source_facts(info: ModelInfo | None, steps: list[Step], hardware: Hardware)
     flatten = "fusable" if fused and not dense.isdisjoint(info.ops) else "stays"
     return {
         "bare_flatten": flatten if "flatten_contiguous_range" in bare else None,
-        "scalar_fills": info.facts["scalar_fills"],
+        **{name: info.facts[name] for name in ("scalar_fills", "empty_reductions", "flat_arg_max")},
     }
 
 

@@ -110,6 +110,8 @@ MISTAKES = [
     (spec(path="classifier"), "error known-fault/lite-flatten 3"),
     (spec(ARM, "classifier"), "warning known-fault/lite-flatten 3"),
     (spec(path="scalar"), "error known-fault/lite-scalar 3"),
+    (spec(path="total"), "error known-fault/lite-reduce-all 3"),
+    (spec(path="peak"), "error known-fault/lite-arg-max 3"),
     (spec(path="quantized"), "warning known-fault/lite-x86-int8 3"),
     (
         spec(GPU + f"models.net.precision = 'fp16'\n[models.other]\npath = '{TINY}'"),

@@ -225,11 +225,17 @@ print(json.dumps([timvx.nnadapter_device_names(), ascend.nnadapter_context_prope
     ]
 
 
-@pytest.mark.parametrize("name", ["flatten", "classifier", "scalar"])
+@pytest.mark.parametrize("name", ["flatten", "classifier", "scalar", "total"])
 def test_the_known_faults_are_real(tmp_path, name):
     folder = harness.build(tmp_path, spec('allow = ["known-fault"]', name)) / "t"
     script = PRELUDE + "app.net.load().run({'x': np.ones((1, 3, 2, 2), 'float32')})"
     assert harness.environment("lite").run(script, path=folder, check=False).returncode < 0
+
+
+def test_an_argmax_of_everything_is_really_taken_along_one_axis(tmp_path):
+    folder = harness.build(tmp_path, spec('allow = ["known-fault"]', "peak")) / "t"
+    script = "print(app.net.load().run({'x': np.ones((1, 3, 2, 2), 'float32')})[0].size)"
+    assert python(folder, script) == 12
 
 
 def test_int8_on_x86_is_as_far_off_as_the_warning_says(tmp_path):
