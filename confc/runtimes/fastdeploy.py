@@ -22,6 +22,7 @@ def derive(deployment: Deployment) -> Derived:
         "external_data": bool(deployment.get("model.external_data")),
         "other_types": tuple(sorted(types.difference(deployment["input_types"]))),
         "dynamic": any(not shapes.fixed for shapes in deployment.inputs.values()),
+        "collects": deployment["engine"] == "tensorrt" and bool(deployment.inputs),
         "needed_files": tuple(filter(None, map(deployment.get, _FILES))),
     }
     for name in deployment["uses"]:
@@ -45,6 +46,7 @@ def _tensorrt(deployment: Deployment) -> Derived:
 
 def _openvino(deployment: Deployment) -> Derived:
     derived = devices_of(deployment) | static_shapes(deployment)
+    derived["intel_gpu"] = "GPU" in derived["ov_kinds"]
     # FastDeploy then drops the count, so `info` must not claim it.
     if deployment["openvino.hint"] or deployment["openvino.device"] != "CPU":
         derived["threads"] = None

@@ -97,3 +97,11 @@ def test_the_way_round_bf16_reaches_the_env_file_and_allow_skips_it(tmp_path):
     generated = build(tmp_path, specs.spec("1.0.7", targets))
     assert "ONEDNN_MAX_CPU_ISA=AVX512_CORE\n" in (generated / "safe/app.env").read_text()
     assert "ONEDNN" not in (generated / "fast/app.env").read_text()
+
+
+@pytest.mark.parametrize("backend", ["paddle", "ort"])
+def test_an_op_on_which_the_conversion_to_onnx_would_abort(tmp_path, backend):
+    program = shutil.copytree(MODELS / "tiny-pdmodel", tmp_path / "net") / "inference.pdmodel"
+    program.write_bytes(program.read_bytes().replace(b"\x1a\x04relu", b"\x1a\x04lstm"))
+    found = check(tmp_path, specs.spec("1.0.7", {"t": f'path = "net"\nbackend = "{backend}"'}))
+    assert [one["code"] for one in found] == ["no-kernel/lstm"] * (backend == "ort")

@@ -54,6 +54,7 @@ def test_the_built_in_backends_run_and_the_others_throw(tmp_path):
     chosen += ["onnx_gpu_trt", "onnx_directml_ort", "paddle_ipu_pdinfer", "rknn_rknpu_rknpu2"]
     targets = {name: specs.every_combination(SDK_VERSION)[name] for name in chosen}
     targets["onednn"] = specs.every_option(SDK_VERSION)["onednn"]
+    targets["hetero"] = specs.every_option(SDK_VERSION)["ov_hetero"]
     whole = (MODELS / "tiny-pdmodel/inference.pdmodel").read_bytes()
     targets["cut"] = 'path = "cut.pdmodel"'
     build(tmp_path, specs.spec(SDK_VERSION, targets))
@@ -83,7 +84,7 @@ def test_the_built_in_backends_run_and_the_others_throw(tmp_path):
     for name in *chosen[:3], "onednn":
         assert float(said[name][0]) == pytest.approx(TINY_OUTPUT[1], abs=1e-4)
         assert "the input x can't be" in said[name][1]
-    for name in chosen[3:]:
+    for name in *chosen[3:], "hetero":
         assert "this build of FastDeploy has no" in said[name][0]
     assert "cut short" in said["cut"][0]
 

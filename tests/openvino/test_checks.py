@@ -24,7 +24,7 @@ def test_each_mistake_gives_one_diagnostic(folder, text):
         ("openvino@2026.5", b"lstm", "paddle2onnx"),
         ("openvino@2023.1", b"roll", "use openvino@202"),
         ("openvino@2026.5", b"roll", None),
-        ("fastdeploy@1.0.7", b"roll", "use openvino@202"),
+        ("fastdeploy@1.0.7", b"roll", 'backend = "paddle"'),
     ],
 )
 def test_an_op_that_openvino_does_not_convert(tmp_path, runtime, op, advice):

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from confc.checks.openvino_ops import first_versions
+from confc.checks.converted_ops import first_versions
 from tests.harness import MODELS, ROOT, TINY_OUTPUT, build, compile_cpp, environment, ppocr, run
 
 pytestmark = pytest.mark.runtime
@@ -202,8 +202,8 @@ def test_cpp_runs_ppocr_and_every_setting(folder, ocr):
 @pytest.mark.parametrize("runtime", ["openvino", "fastdeploy"])
 def test_the_table_of_paddle_ops_is_the_runtimes(runtime):
     # Every eighth op, the newest ones, and some that no version has.
-    known = first_versions("openvino")
+    known = first_versions("openvino", "openvino")
     names = {*list(known)[::8], *list(known)[-4:], "mul", "conv3d", "lstm"}
     flags = ["--fastdeploy"] * (runtime == "fastdeploy")
     done = environment(runtime).run(ROOT / "tools/openvino_ops.py", *flags, input=" ".join(names))
-    assert set(done.stdout.split()) == names & first_versions(runtime).keys()
+    assert set(done.stdout.split()) == names & first_versions(runtime, "openvino").keys()
