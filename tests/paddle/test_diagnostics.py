@@ -35,6 +35,7 @@ SETTINGS = [
     ("3.3", NEW, 'onednn.ops = ["conv2d"]', "", "error unsupported-setting/onednn.ops"),
     ("3.3", NEW, "onednn.fc_passes = false", "", "error unsupported-setting/onednn.fc_passes"),
     ("3.3", NEW, 'engine = "openvino"', "", "error unsupported-combination", ".pdmodel"),
+    ("3.3", OLD, 'engine = "openvino"\nprecision = "bf16"', "", "error unsupported-setting/precision"),
     ("3.3", OLD, 'engine = "openvino"\npaddle.new_ir = true', "", "error conflict", "old IR"),
     ("3.3", OLD, "optimize = false\nonednn.enabled = true", "", "error conflict", "oneDNN"),
     ("3.3", NEW, "paddle.optimization_level = 1\nonednn.enabled = true", "", "error conflict", "oneDNN"),

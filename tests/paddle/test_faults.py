@@ -92,7 +92,7 @@ def test_faults_of_3_3(tmp_path):
         "upsample": "ConvertPirAttribute2RuntimeAttribute",
         "det": "ConvertPirAttribute2RuntimeAttribute",
         "leak": "signal",
-        "executor": "holds no memory",
+        "executor": "t/executor_bare: ",
         "optim": "memory_optimize_pass",
         "listed": "activation fuses require",
         "unplaced": "activation fuses require",

@@ -1,5 +1,6 @@
 """The generated API on real models: answers, threads, clones, types, caches and the environment."""
 
+import re
 import shutil
 
 import numpy as np
@@ -210,6 +211,44 @@ def test_weights_folder_and_cache(tmp_path, exported, language):
     weights = tmp_path / "net/inference.pdiparams"
     weights.write_bytes(weights.read_bytes()[:-32] + np.arange(8, dtype="float32").tobytes())
     assert abs(numbers(again()) - TINY_OUTPUT).max() > 0.01
+
+
+QUANTISE = """
+import sys, numpy, paddle
+from paddle.static.quantization import PostTrainingQuantization
+
+class Samples(paddle.io.Dataset):
+    def __len__(self):
+        return 1
+
+    def __getitem__(self, index):
+        return {"x": (numpy.arange(192).reshape(3, 8, 8) / 192).astype("float32")}
+
+paddle.enable_static()
+feeds = [paddle.static.data("x", [-1, 3, 8, 8])]
+names = {"model_filename": "inference.pdmodel", "params_filename": "inference.pdiparams"}
+quantiser = PostTrainingQuantization(
+    paddle.static.Executor(), sys.argv[1], **names, algo="abs_max", onnx_format=True,
+    data_loader=paddle.io.DataLoader(Samples(), feeds, return_list=False),
+    quantizable_op_type=["conv2d"],
+)
+quantiser.quantize()
+quantiser.save_quantized_model("quantised", **names)
+"""
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_int8_reaches_the_kernels(tmp_path, version):
+    wheel("2.6").run(QUANTISE, MODELS / "tiny-pdmodel", cwd=tmp_path)
+    lines = {"stored": "", "whole": 'precision = "int8"'}
+    lines["listed"] = 'precision = "int8"\nonednn.int8_ops = ["fc"]'
+    models = {name: (tmp_path / "quantised", text) for name, text in lines.items()}
+    generated = generate(tmp_path, version, models)
+    found = drive("python", generated, version, models, env={"ONEDNN_VERBOSE": "1"})
+    in_int8 = [name for name, text in found.items() if re.search("convolution.*wei.s8", text)]
+    assert in_int8 == ["whole"]
+    for text in found.values():
+        np.testing.assert_allclose(numbers(text), TINY_OUTPUT, atol=0.05)
 
 
 WEIGHTLESS = """

@@ -69,7 +69,7 @@ COLLECT_C = r"""
 static void judge(const app_spec_* spec) {
   char error[512] = "fits";
   app_setup_ setup = {.spec = spec, .error = error, .error_size = sizeof error};
-  if (app_find_model_(&setup)) app_check_shapes_(&setup);
+  if (app_find_files_(&setup)) app_check_shapes_(&setup);
   puts(error);
 }
 
