@@ -1,7 +1,8 @@
 """The frozen description of a spec that every stage after lowering works on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -147,6 +148,7 @@ class Deployment(Scope):
     reasons: tuple[str, ...] = ()  # why this file and this backend
     calls: tuple[Call, ...] = ()
     honoured: frozenset[str] = frozenset()
+    dropped: frozenset[str] = frozenset()  # settings that can't be honoured, by the user's leave
 
     def __getitem__(self, key: str) -> Any:
         return self.values[key]
@@ -185,6 +187,10 @@ class Target(Scope):
     def env(self) -> dict[str, str]:
         """The environment variables, as text."""
         return {name: as_text(value) for name, value in self.entries("env").items()}
+
+    def variables_like(self, patterns: Iterable[str]) -> list[str]:
+        """The names of those that match one of these patterns, such as "FLAGS_*"."""
+        return [name for name in self.entries("env") if any(fnmatchcase(name, p) for p in patterns)]
 
 
 class Program(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from confc.diagnostics import Origin, Refusal, Report
 from confc.ir import Deployment, Program, Setting, Settings, Target
 from confc.spec import limits
-from confc.spec.layers import Section, Spec, too_many
+from confc.spec.layers import Section, Spec, is_override, too_many
 from confc.spec.normalise import REFUSED
 from confc.spec.runtimes import parse_runtime
 from confc.spec.schema import key_of
@@ -78,6 +78,7 @@ class _Lowering:
     def __init__(self, spec: Spec, report: Report) -> None:
         self.spec, self.report = spec, report
         self.reached: set[int] = set()  # the cells that some deployment uses
+        self.cells_matter = True  # unless an `only` is wrong, or comes from a --set
         self.overrides = sorted(
             spec.overrides, key=lambda o: (o.target is not None) + (o.model is not None)
         )
@@ -122,10 +123,16 @@ class _Lowering:
         only = _last([*layers, *(o.layer for o in self.overrides if o.target is None)], "only")
         if chain and (own := _last(self._overrides_of(chain[-1]), "only")):
             only = own
-        if only is None or only.value is REFUSED:
+        if only is None:
             return list(models)
+        if only.value is REFUSED:
+            self.cells_matter = False
+            return []
         for index, name in enumerate(only.value):
-            self._check_model_name(name, only.origin.inner(index))
+            if not self._check_model_name(name, only.origin.inner(index)) or is_override(
+                only.origin
+            ):
+                self.cells_matter = False
         return [name for name in only.value if name in models]
 
     def _overrides_of(self, target: Section) -> list[Settings]:
@@ -232,6 +239,9 @@ class _Lowering:
                 elif not codes[family].get("allow"):
                     message = f"{family} can't be allowed: no code could be generated past it"
                     self.report.error("bad-value", message, "mend the mistake itself", at)
+                elif code != family and "detail" not in codes[family]:
+                    message = f"there is no code {brief(code)}: {family} has no parts"
+                    self.report.error("unknown-name", message, f'write "{family}"', at)
                 else:
                     allowed.add(code)
         return frozenset(allowed)
@@ -240,11 +250,12 @@ class _Lowering:
         """Cells and models that no deployment uses."""
         for target in targets:
             for name, cell in self.spec.targets[target.name].cells.items():
-                if self._check_model_name(name, cell.origin) and id(cell) not in self.reached:
+                known = self._check_model_name(name, cell.origin)
+                if known and self.cells_matter and id(cell) not in self.reached:
                     message = f"this cell has no effect: only leaves {show(name)} out of the target"
                     help = "add the model to only, or remove the cell"
                     self.report.error("no-effect", message, help, cell.origin, target)
-        if self.report.failed:
+        if self.report.failed or not self.cells_matter:
             return
         deployed = {deployment.name for target in targets for deployment in target.deployments}
         for name, model in self.spec.models.items():

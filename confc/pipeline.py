@@ -6,6 +6,7 @@ from pathlib import Path
 
 from confc import checks
 from confc.checks.effect import Effects
+from confc.checks.env import check_readers
 from confc.checks.names import check_names
 from confc.diagnostics import Refusal, Report, UsageError
 from confc.ir import Program, Target
@@ -43,25 +44,38 @@ def analyse(
     _check_selection("target", targets, spec.targets)
     _check_selection("model", models, spec.models)
     check_names(program, report)
+    check_readers(program.targets, report)
     chosen, others = _select(program.targets, targets, models)
     if (targets or models) and not chosen and not report.failed:
         raise UsageError("none of these targets deploys these models", "see the targets' only")
 
-    resolver = Resolver(files or ModelFiles(path.parent), lambda name: hook(name, "derive"), report)
+    resolver = Resolver(files or ModelFiles(path.parent), lambda name: hook(name, "derive"))
     effects, planned = Effects(), []
     for lowered in chosen:
-        target = resolver.resolve(lowered)
+        target = resolver.resolve(lowered, report)
         effects.follow(lowered, target)
-        if target.platform:
-            checks.check(target, report)
-            planned.append(plan(target, report))
+        if not target.platform:
+            continue
+        checks.check(target, report)
+        target = plan(target, report)
+        if any(one.dropped for one in target.deployments) and not report.failed:
+            # Start again without them, so that nothing in the code speaks of them.
+            target = plan(resolver.resolve(_without_dropped(lowered, target), report), report)
+        planned.append(target)
     # A setting that is idle here may concern a deployment that was not asked for.
-    resolver.report = Report()
     for lowered in others if effects.pending else ():
-        effects.follow(lowered, resolver.resolve(lowered), selected=False)
+        effects.follow(lowered, resolver.resolve(lowered, Report()), selected=False)
     effects.report(report)
     arguments = (*(f"--set={one}" for one in overrides), *(f"--model={one}" for one in models))
     return program._replace(targets=tuple(planned), arguments=arguments)
+
+
+def _without_dropped(lowered: Target, planned: Target) -> Target:
+    deployments = (
+        replace(one, settings={k: s for k, s in one.settings.items() if k not in result.dropped})
+        for one, result in zip(lowered.deployments, planned.deployments, strict=True)
+    )
+    return replace(lowered, deployments=tuple(deployments))
 
 
 def _check_selection(kind: str, names: Collection[str], known: Collection[str]) -> None:

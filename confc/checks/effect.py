@@ -5,6 +5,7 @@ from typing import Any
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, Setting, Settings, Target
+from confc.spec.layers import is_override
 from confc.spec.normalise import REFUSED
 from confc.spec.schema import key_of
 from confc.tables.conditions import Condition
@@ -48,8 +49,11 @@ class Effects:
     def report(self, report: Report) -> None:
         for layer, deployments in self._reached.items():
             for key, setting in self._idle[layer].items():
-                # Adding workers to a spec that fixes the threads loses nothing that was asked for.
-                severity = report.warning if key == "workers" else report.error
+                # Neither idle workers nor what a --set has switched off loses what was asked for.
+                mild = key == "workers" or any(
+                    _is_switched_off(key, setting, d) for d in deployments
+                )
+                severity = report.warning if mild else report.error
                 message = (
                     f"{key} has no effect: it concerns none of the deployments that it reaches"
                 )
@@ -64,8 +68,17 @@ def _may_concern(key: str, deployment: Deployment | None) -> bool:
     """After a mistake there is no telling, and the setting gets the benefit of the doubt."""
     if deployment is None or key_of(key).name in deployment.values:
         return True
-    asked = (name for source in key_of(key).concerns for name in Condition(source).keys)
-    return bool(deployment.unknown) and not deployment.unknown.isdisjoint(asked)
+    return bool(deployment.unknown) and not deployment.unknown.isdisjoint(_asked(key))
+
+
+def _is_switched_off(key: str, setting: Setting, deployment: Deployment) -> bool:
+    asked = _asked(key) | ({"backend", "engine"} if "uses" in _asked(key) else set())
+    forced = any(is_override(deployment.origin_of(name)) for name in asked)
+    return forced and not is_override(setting.origin)
+
+
+def _asked(key: str) -> set[str]:
+    return {name for source in key_of(key).concerns for name in Condition(source).keys}
 
 
 def _where(key: str) -> str:

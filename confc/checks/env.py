@@ -1,12 +1,13 @@
 """Variables that a file in `emit` could not carry, or that a reader would get wrong."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from confc.diagnostics import Report
+from confc.diagnostics import Origin, Report
 from confc.ir import Target
 from confc.tables import load_table
+from confc.tables.runtime import runtime_table
 from confc.words import listing, show
 
 
@@ -16,6 +17,10 @@ def check_target(target: Target, report: Report) -> None:
         return
     table = load_table("env.toml")
     dialects = [word for word in target.emit if word in table["limits"]]
+    for name in [] if dialects else target.variables_like(table["read_at_launch"]):
+        message = f"{name} is read as a process starts, so generated code sets it too late"
+        help = 'add an env file, such as "sh", to emit, and read it before you start the program'
+        report.warning("no-effect", message, help, target.at(f"env.{name}").key, target)
     for name, value in env.items():
         refused = {
             dialect: reason
@@ -33,6 +38,25 @@ def check_target(target: Target, report: Report) -> None:
         _check_total(dialect, table["limits"][dialect].get("total"), target, report)
     if target.platform.startswith("windows"):
         _check_windows(target, report)
+
+
+def check_readers(targets: Sequence[Target], report: Report) -> None:
+    """Paddle's flags that reach no target with Paddle in it."""
+    read: set[Origin] = set()
+    unread: list[tuple[str, Origin, Target]] = []
+    for target in targets:
+        for name in target.variables_like(["FLAGS_*"]):
+            at = target.at(f"env.{name}")
+            if not target.runtime or "flags" in runtime_table(target.runtime).checks:
+                read.add(at)
+            else:
+                unread.append((name, at, target))
+    for name, at, target in unread:
+        if at not in read:
+            code = f"unknown-flag/{name}"
+            message = f"{name} is not read by {runtime_table(target.runtime).title}"
+            help = f'remove it; if your own program reads it, allow = ["{code}"]'
+            report.warning(code, message, help, at.key, target)
 
 
 def _refusals(table: dict[str, Any], dialect: str, name: str, value: str) -> Iterator[str]:

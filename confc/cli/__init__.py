@@ -86,6 +86,8 @@ def _explain(error: OSError) -> tuple[str, str]:
     message = f"{error.filename}: {reason}" if error.filename else reason
     if isinstance(error, FileNotFoundError) and str(error.filename) == "confc.toml":
         return message, "name a spec, or write one with: confc init MODEL"
-    if isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError):
+    if isinstance(
+        error, FileNotFoundError | FileExistsError | IsADirectoryError | NotADirectoryError
+    ):
         return message, "check the path"
     return message, "check the permissions and the free space; no file was changed"

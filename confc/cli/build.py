@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from confc.cli.reporters import finish
+    from confc.diagnostics import Origin
     from confc.emit.build import build
     from confc.emit.writer import Outcome
     from confc.words import count
@@ -35,6 +36,9 @@ def run(args: argparse.Namespace) -> int:
         outcome = build(
             program, folder, report, partial=partial, force=args.force, check=args.check
         )
+        if args.model and outcome.written:
+            message = "with --model, the generated files hold only the models that it names"
+            report.note("left-out", message, "build without it to get them all", Origin())
     if report.passes(args.strict):
         changes = {"wrote": outcome.written, "removed": outcome.removed}
         done = [f"{verb} {count(len(paths), 'file')}" for verb, paths in changes.items() if paths]

@@ -7,6 +7,7 @@ from confc.diagnostics import Origin, Place, Report
 from confc.emit.render import render
 from confc.emit.writer import Outcome, OutputFile, write_files
 from confc.ir import Program
+from confc.words import listing
 
 _CONFLICTS = {
     "foreign": "this spec's builds did not write it",
@@ -43,6 +44,11 @@ def build(
             "move the file away, or pass --force to give it up",
             Origin(Place(str(folder / path))),
         )
+    stems = (Path(path).stem for path in outcome.removed if path.endswith((".py", ".hpp", ".h")))
+    if (others := sorted(set(stems) - {program.name})) and not (check or program.templates):
+        message = f"removed {listing(others)}, which an earlier {program.spec.name} wrote here"
+        help = "specs that share an output folder need different file names"
+        report.note("left-out", message, help, Origin(Place(str(folder))))
     if check:
         for paths, state in (
             (outcome.written, "out of date"),

@@ -1,10 +1,10 @@
 """What confc's own templates are given."""
 
 import hashlib
-from fnmatch import fnmatchcase
 from typing import Any
 
 from confc.ir import Deployment, Program, Target, Variable
+from confc.tables import load_table
 from confc.tables.runtime import runtime_table
 from confc.words import show
 
@@ -22,13 +22,11 @@ def context(program: Program, target: Target) -> dict[str, Any]:
         "deployments": deployments,
         "devices": {deployment["device"] for deployment in deployments},
         "off_cpu": any(deployment["device"] != "cpu" for deployment in deployments),
-        "model_names": [deployment.code_name for deployment in deployments],
         "backends": {deployment["backend"] for deployment in deployments},
         "engines": {deployment["engine"] for deployment in deployments},
         "env": env,
-        "read_on_import": [
-            name for name in env if any(fnmatchcase(name, p) for p in table.read_on_import)
-        ],
+        "read_on_import": target.variables_like(table.read_on_import),
+        "read_at_launch": target.variables_like(load_table("env.toml")["read_at_launch"]),
         "workers": target.settings["workers"].value if "workers" in target.settings else 1,
         "auto_threads": any(deployment.get("threads") == "auto" for deployment in deployments),
         "fixed_device": any(map(_has_fixed_device, deployments)),

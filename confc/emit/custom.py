@@ -34,7 +34,7 @@ class CustomTemplates:
         )
         # The same spec must give the same bytes.
         del self.engine.globals["lipsum"], self.engine.filters["random"]
-        quoting = QUOTING | {"json": lambda value: json.dumps(value, ensure_ascii=False)}
+        quoting = QUOTING | {"json": _json}
         self.engine.filters.update({name: _strict(quote) for name, quote in quoting.items()})
         self.places: dict[tuple[str, int], Origin] = {}
         self.names = self._list(setting)
@@ -147,10 +147,16 @@ def _printable(value: object) -> object:
     return value
 
 
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
 def _strict(quote: Callable[[Any], str]) -> Callable[[Any], str]:
     def checked(value: object) -> str:
         if isinstance(value, jinja2.Undefined):
             str(value)  # raises the error that names what is missing
+        if value is None and quote not in (QUOTING["python"], _json):
+            raise TypeError("it quotes a value that is none; test for that with {% if %}")
         return quote(_printable(value))
 
     return checked

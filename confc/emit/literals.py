@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from confc.ir import FilePath, Size, Symbol, Variable
+from confc.ir import FilePath, Size, Symbol, Variable, as_text
 
 _PYTHON_ESCAPED = re.compile(r"[^ -~]|\\")
 # "?" could start a trigraph, and MSVC reads other bytes in the machine's code page.
@@ -34,7 +34,7 @@ def c_string(text: str) -> str:
 
 def shell(text: object) -> str:
     """One word for a POSIX shell."""
-    word = str(text)
+    word = as_text(text)
     return word if _SHELL_SAFE.fullmatch(word) else "'" + word.replace("'", "'\\''") + "'"
 
 

@@ -10,9 +10,9 @@ from confc.models.source import Source
 
 _MODEL_IR, _MODEL_PRODUCER, _MODEL_GRAPH, _MODEL_OPSET, _MODEL_FUNCTION = 1, 2, 7, 8, 25
 _OPSET_DOMAIN, _OPSET_VERSION = 1, 2
-_FUNCTION_NODE = 7
+_FUNCTION_NODE, _FUNCTION_DOMAIN = 7, 10
 _GRAPH_NODE, _GRAPH_WEIGHT, _GRAPH_INPUT, _GRAPH_OUTPUT, _GRAPH_SPARSE_WEIGHT = 1, 5, 11, 12, 15
-_NODE_OP, _NODE_ATTRIBUTE = 4, 5
+_NODE_OP, _NODE_ATTRIBUTE, _NODE_DOMAIN = 4, 5, 7
 _ATTRIBUTE_TENSORS, _ATTRIBUTE_GRAPHS = (5, 10), (6, 11)
 _TENSOR_DIMS, _TENSOR_DTYPE, _TENSOR_NAME, _TENSOR_EXTERNAL = 1, 2, 8, 13
 _SPARSE_VALUES = 1
@@ -25,6 +25,7 @@ _DTYPES = {
     8: "object", 9: "bool", 10: "float16", 11: "float64", 12: "uint32", 13: "uint64",
     14: "complex64", 15: "complex128", 16: "bfloat16",
 }  # fmt: skip
+_BUILT_IN_DOMAIN = re.compile(r"ai\.onnx(\.ml|\.preview.*)?|com\.(microsoft|ms)(\..*)?")
 _QUANTIZED_OP = re.compile(r"[Qq]uantize|^QLinear|Integer|^Q(Gemm|Attention|Ordered)|NBits$")
 
 
@@ -34,7 +35,8 @@ class _Contents:
 
     ops: set[str] = field(default_factory=set)
     elements: Counter[str] = field(default_factory=Counter)
-    external: set[str] = field(default_factory=set)
+    external: dict[str, int] = field(default_factory=dict)  # the least size of each file
+    foreign: set[tuple[str, str]] = field(default_factory=set)  # ops outside the default domain
     subgraphs: list[Message] = field(default_factory=list)
 
     def add_graph(self, graph: Message) -> set[str]:
@@ -52,11 +54,14 @@ class _Contents:
         return weights
 
     def add_node(self, node: Message) -> None:
-        for number, value in node.fields(_NODE_OP, _NODE_ATTRIBUTE):
+        for number, value in node.fields(_NODE_OP, _NODE_ATTRIBUTE, _NODE_DOMAIN):
             if isinstance(value, int):
                 continue
             if number == _NODE_OP:
                 self.ops.add(value.text())
+            elif number == _NODE_DOMAIN:
+                if domain := value.text():
+                    self.foreign.add((domain, node.string(_NODE_OP)))
             else:
                 self.add_attribute(value)
 
@@ -72,6 +77,7 @@ class _Contents:
     def add_tensor(self, tensor: Message) -> str:
         name, dtype = "", ""
         dims: list[int] = []
+        place: dict[str, str] = {}
         for number, value in tensor.fields(
             _TENSOR_DIMS, _TENSOR_DTYPE, _TENSOR_NAME, _TENSOR_EXTERNAL
         ):
@@ -82,8 +88,12 @@ class _Contents:
                     dtype = _DTYPES.get(value, "")
             elif number == _TENSOR_NAME:
                 name = value.text()
-            elif number == _TENSOR_EXTERNAL and value.string(_ENTRY_KEY) == "location":
-                self.external.add(value.string(_ENTRY_VALUE))
+            elif number == _TENSOR_EXTERNAL:
+                place[value.string(_ENTRY_KEY)] = value.string(_ENTRY_VALUE)
+        if file := place.get("location"):
+            numbers = (place.get(key, "") for key in ("offset", "length"))
+            end = sum(int(text) for text in numbers if re.fullmatch("[0-9]{1,19}", text))
+            self.external[file] = max(self.external.get(file, 0), end)
         self.elements[dtype] += element_count(dims)
         return name
 
@@ -103,7 +113,9 @@ def read(source: Source) -> ModelInfo:
 
     contents = _Contents()
     weights = contents.add_graph(graph)
+    defined = set()
     for function in model.children(_MODEL_FUNCTION):
+        defined.add(function.string(_FUNCTION_DOMAIN))
         for node in function.children(_FUNCTION_NODE):
             contents.add_node(node)
     while contents.subgraphs:
@@ -123,9 +135,16 @@ def read(source: Source) -> ModelInfo:
         facts={
             "ir_version": ir_version,
             "opset": opset,
+            "ml_opset": opsets.get("ai.onnx.ml", 0),
             "domains": sorted(opsets),
+            "custom_ops": sorted(
+                f"{domain}:{op}"
+                for domain, op in contents.foreign
+                if domain not in defined and not _BUILT_IN_DOMAIN.fullmatch(domain)
+            ),
             "producer": model.string(_MODEL_PRODUCER),
             "external_data": sorted(contents.external),
+            "external_sizes": dict(sorted(contents.external.items())),
             "float_type": float_type(contents.elements),
         },
     )

@@ -33,6 +33,7 @@ def locate(base: Path, path: str) -> list[Candidate]:
         found = [path] if os.path.exists(full) else []
     if not found:
         found = [path + end for end in (".json", ".pdmodel") if _is_program(full + end)]
+        found += [path + ".onnx"] * os.path.isfile(full + ".onnx")
     if not found:
         return [_candidate(base, path, detect.by_name(path), exists=False)]
     return [_candidate(base, file, _format(os.path.join(base, file)), True) for file in found]

@@ -22,22 +22,21 @@ _DECIDING = frozenset({"path", "format", "device", "backend", "engine", "platfor
 
 
 class Resolver:
-    def __init__(self, files: ModelFiles, derive: Callable[[str], Derive], report: Report) -> None:
-        self.files = files
-        self.derive, self.report = derive, report
+    def __init__(self, files: ModelFiles, derive: Callable[[str], Derive]) -> None:
+        self.files, self.derive = files, derive
 
-    def resolve(self, target: Target) -> Target:
+    def resolve(self, target: Target, report: Report) -> Target:
         """The target with those of its deployments that could be settled."""
         if "runtime" in target.unknown:
             return replace(target, deployments=())
         table = runtime_table(target.runtime)
         facts = {
             "runtime": target.runtime,
-            "version": self._version(target, table),
+            "version": _version(target, table, report),
             "platform": _platform(target),
             "emit": value_of(target.settings, "emit"),
         }
-        settled = (self._deployment(one, table, facts) for one in target.deployments)
+        settled = (self._deployment(one, table, facts, report) for one in target.deployments)
         deployments = tuple(one for one in settled if one)
         # A way round a fault may need a variable, and a process has only one environment.
         added = {
@@ -54,27 +53,9 @@ class Resolver:
             emit=facts["emit"],
         )
 
-    def _version(self, target: Target, table: RuntimeTable) -> tuple[int, ...]:
-        used = table.table_version(target.version)
-        if target.version[: len(used)] != used:
-            oldest, newest = show_version(table.versions[0]), show_version(table.versions[-1])
-            subject = f"{table.name}@{show_version(target.version)}"
-            if target.version < used:
-                message = f"{subject} is older than confc's tables, which start at {oldest}"
-                help = f'upgrade it, or try the calls of {oldest}: allow = ["unknown-version"]'
-                self.report.error("unknown-version", message, help, target.at("runtime"), target)
-            else:
-                message = f"confc has no table for {subject}, and uses that of {show_version(used)}"
-                help = (
-                    f"the tables cover {oldest} to {newest}; confc verify tries the code on yours"
-                )
-                self.report.warning("unknown-version", message, help, target.at("runtime"), target)
-        return used
-
     def _deployment(
-        self, deployment: Deployment, table: RuntimeTable, facts: Mapping[str, Any]
+        self, deployment: Deployment, table: RuntimeTable, facts: Mapping[str, Any], report: Report
     ) -> Deployment | None:
-        report = self.report
         if deployment.unknown & _DECIDING:
             return None
         settings = expand_paths(deployment, report)
@@ -104,6 +85,22 @@ class Resolver:
         return avoid_faults(
             deployment, table, lambda one: settle(one, table, facts, derive), report
         )
+
+
+def _version(target: Target, table: RuntimeTable, report: Report) -> tuple[int, ...]:
+    used = table.table_version(target.version)
+    if target.version[: len(used)] != used:
+        oldest, newest = show_version(table.versions[0]), show_version(table.versions[-1])
+        subject = f"{table.name}@{show_version(target.version)}"
+        if target.version < used:
+            message = f"{subject} is older than confc's tables, which start at {oldest}"
+            help = f'upgrade it, or try the calls of {oldest}: allow = ["unknown-version"]'
+            report.error("unknown-version", message, help, target.at("runtime"), target)
+        else:
+            message = f"confc has no table for {subject}, and uses that of {show_version(used)}"
+            help = f"the tables cover {oldest} to {newest}; confc verify tries the code on yours"
+            report.warning("unknown-version", message, help, target.at("runtime"), target)
+    return used
 
 
 def _platform(target: Target) -> str:

@@ -33,7 +33,7 @@ def avoid_faults(
             layer = {key: as_setting(key, value, code) for key, value in way.set.items()}
             changed = replace(unsettled, settings=merge([unsettled.settings, layer]))
             result = settle(changed)
-            if _errors(table, result) <= _errors(table, deployment):
+            if table.errors(result.values) <= table.errors(deployment.values):
                 report.add(
                     "warning" if way.cost else "note",
                     code,
@@ -76,11 +76,3 @@ def _undone(way: Way, deployment: Deployment) -> list[str]:
             if not after.parts and before.value not in ("auto", after.value):
                 undone.append(key)
     return undone
-
-
-def _errors(table: RuntimeTable, deployment: Deployment) -> set[int]:
-    return {
-        index
-        for index, rule in enumerate(table.rules)
-        if rule.severity == "error" and rule.when.holds(deployment.values)
-    }

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from confc import models
 from confc.diagnostics import Origin, Report
@@ -45,7 +45,7 @@ class ModelFiles:
         except ModelError as error:
             return error
 
-    def _weights_problem(self, path: str) -> ModelError | None:
+    def _weights_problem(self, path: str, least: int) -> ModelError | None:
         if not os.path.exists(self.folder / path):
             help = "put it beside the model; Paddle's weights can also be named with params"
             return ModelError(f"the model's weights are missing: there is no {show(path)}", help)
@@ -53,6 +53,9 @@ class ModelFiles:
             models.check_weights(self.folder / path)
         except ModelError as error:
             return error
+        if (size := os.path.getsize(self.folder / path)) < least:
+            message = f"{show(path)} is cut short: it has {size:,} of its {least:,} bytes"
+            return ModelError(message, "copy or export the model again")
         return None
 
 
@@ -130,8 +133,9 @@ def _options(
                         stem = f"{entry.rstrip('/')}/inference"
                         model = Model(stem + about["suffix"], f"{stem}.pdiparams", dialect, None)
                         yield _Option(model, at, entry, False)
-            model = Model(one.path, None, _only_dialect(deployment, table, version), None)
-            yield _Option(model, at, entry, one.exists, error, guessed=True)
+            if not os.path.isdir(files.folder / entry):
+                model = Model(one.path, None, _only_dialect(deployment, table, version), None)
+                yield _Option(model, at, entry, one.exists, error, guessed=True)
 
 
 def _only_dialect(deployment: Deployment, table: RuntimeTable, version: Version) -> str:
@@ -191,18 +195,20 @@ def _report_state(
 ) -> None:
     if option.error:
         report.error("bad-model", option.error.message, option.error.help, option.at, deployment)
-    elif not option.exists:
+    elif not option.exists and model.dialect:
         message = f"there is no model at {show(option.entry)}, so it is not checked"
         help = "paths start from the spec; if it exists only on the target, allow model-not-found"
         if model.path != option.entry:
             message += f"; confc takes it for a folder with {model.path.rpartition('/')[2]}"
             help += ", and name the file itself if that guess is wrong"
+        elif option.guessed:
+            message += f"; confc takes it for a file that holds {title(model.dialect)}"
         report.warning("model-not-found", message, help, option.at, deployment)
     elif model.info:
-        external = model.info.facts.get("external_data")
+        external: Any = model.info.facts.get("external_sizes", {})
         folder = model.path[: model.path.rfind("/") + 1]
-        needed = [folder + name for name in external] if isinstance(external, list | tuple) else []
-        for path in [*needed, model.params] if model.params else needed:
-            if error := files.weights_problem(path):
+        needed = {folder + name: size for name, size in external.items()}
+        for path, least in (needed | {model.params: 0} if model.params else needed).items():
+            if error := files.weights_problem(path, least):
                 at = deployment.at("params") if deployment.written("params") else option.at
                 report.error("missing-weights", error.message, error.help, at, deployment)

@@ -60,6 +60,12 @@ def calls_of(deployment: Deployment, table: RuntimeTable) -> Iterator[Call]:
             yield Call(row.name, args, row.spellings, subjects, honours)
 
 
+def keys_behind(key: str, table: RuntimeTable) -> set[str]:
+    """The keys on which it depends whether some row honours this one."""
+    rows = (one for one in _rows(table) if key in one.honours)
+    return {name for one in rows for name in (*one.needs, *one.row.when.keys)}
+
+
 def _repeats(row: CallRow, deployment: Deployment) -> list[Mapping[str, Any]]:
     if not row.each:
         return [{}]

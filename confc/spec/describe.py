@@ -61,7 +61,7 @@ def mend(name: str, value: Any, schema: Schema) -> str:
             return f"did you mean {show(schema.get('x-spellings', {}).get(close[0], close[0]))}?"
     if isinstance(value, float) and value.is_integer() and "integer" in types:
         return f"write it without a decimal point: {brief(int(value))}"
-    if "array" in types and isinstance(value, str):
+    if "array" in types and "string" not in types and isinstance(value, str):
         return f"put it in brackets: {name} = [{brief(value)}]"
     if schema.get("examples"):
         return f"for example: {name} = {show(schema['examples'][0])}"

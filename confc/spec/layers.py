@@ -15,6 +15,8 @@ from confc.spec.source import Source
 from confc.spec.validate import validated
 from confc.words import listing, show, suggest
 
+OVERRIDE = "--set"  # stands in the place of a file's name
+
 
 @dataclass
 class Section:
@@ -46,12 +48,19 @@ class Spec:
     sources: list[Path] = field(default_factory=list)
 
 
+def is_override(origin: Origin) -> bool:
+    return origin.document is not None and origin.document.name == OVERRIDE
+
+
 def read_spec(path: Path, overrides: Sequence[str], report: Report) -> Spec | None:
     """None if a file is beyond reading. Raises OSError if `path` itself can't be opened."""
     try:
         source = Source.read(path)
         spec = Spec(path, Origin(source), Section(Origin(source)))
-        _Reader(spec, report).add_file(source, path, ())
+        reader = _Reader(spec, report)
+        reader.add_file(source, path, ())
+        if not reader.whole:
+            return None
         for assignment in overrides:
             _add_override(spec, assignment, report)
     except Refusal as refusal:
@@ -64,18 +73,28 @@ class _Reader:
     def __init__(self, spec: Spec, report: Report) -> None:
         self.spec, self.report = spec, report
         self.seen: set[str] = set()
+        self.whole = True  # without one of its files, a spec would show mistakes that it hasn't
 
     def add_file(self, source: Source, path: Path, includers: tuple[Path, ...]) -> None:
         self.seen.add(os.path.realpath(path))
         self.spec.sources.append(path)
         data = source.parse()
         _refuse_too_many(data, source)
+        if type(data.get("spec")) is int and data["spec"] > 1:
+            message = "this spec is of a later format version than 1, which this confc reads"
+            raise Refusal("bad-value", message, "upgrade confc", Origin(source, ("spec",)))
         data = validated(data, source, self.report)
         includes = data.pop("include", [])
-        if includes is not REFUSED:
-            for index, name in enumerate([includes] if isinstance(includes, str) else includes):
-                at = Origin(source, ("include", index))
-                self.include(path.parent / name, (*includers, path), at)
+        if includes is REFUSED:
+            self.whole, includes = False, []
+        for index, name in enumerate([includes] if isinstance(includes, str) else includes):
+            try:
+                self.include(
+                    path.parent / name, (*includers, path), Origin(source, ("include", index))
+                )
+            except Refusal as refusal:
+                self.report.refuse(refusal)
+                self.whole = False
         _add(self.spec, data, source)
 
     def include(self, path: Path, includers: tuple[Path, ...], at: Origin) -> None:
@@ -178,6 +197,9 @@ def _add_override(spec: Spec, assignment: str, report: Report) -> None:
     if "include" in data:
         at = Origin(source, ("include",)).key
         raise Refusal("unknown-key", "--set can't add an include", "write it in the spec", at)
+    if (name := next(iter(data), "")) in spec_schema()["properties"]["defaults"]["properties"]:
+        help = f"start with its layer: defaults.{name}, targets.NAME.{name} or models.NAME.{name}"
+        raise Refusal("unknown-key", f"{name} needs a layer", help, Origin(source, (name,)).key)
     _add(own, validated(data, source, report), source)
     spec.top.update(own.top)
     spec.overrides += [Override(None, None, layer) for layer in own.defaults.layers]
@@ -197,16 +219,19 @@ def _add_override(spec: Spec, assignment: str, report: Report) -> None:
 
 
 def _parse_override(assignment: str) -> tuple[Source, dict[str, Any]]:
-    source = Source("--set", assignment.encode("utf-8", "replace").decode())
-    try:
-        return source, source.parse()
-    except Refusal:
-        # A shell takes the quotes off text, so that `device="gpu"` arrives as `device=gpu`.
-        key, _, value = source.text.partition("=")
-        if value.lstrip().startswith(("[", "{", '"', "'")):
-            raise
-        source = Source("--set", f"{key}={show(value.strip())}")
-        return source, source.parse()
+    """A shell takes the quotes off text, so that `device="gpu"` arrives as `device=gpu`."""
+    source = Source(OVERRIDE, assignment.encode("utf-8", "replace").decode())
+    key, _, value = (part.strip() for part in source.text.partition("="))
+    surely_toml = value.startswith(("[", '"', "'")) or (value.startswith("{") and "=" in value)
+    # A variable keeps its very text, which a number such as 1.10 would not.
+    if surely_toml or value in ("true", "false") or ".env." not in key:
+        try:
+            return source, source.parse()
+        except Refusal:
+            if surely_toml:
+                raise
+    source = Source(OVERRIDE, f"{key}={show(value)}")
+    return source, source.parse()
 
 
 def _is_defined(

@@ -16,7 +16,7 @@ REFUSED: Any = type("Refused", (), {"__repr__": lambda self: "..."})()
 
 _CONTROL = re.compile("[\x00-\x1f\x7f]")
 # Free text may hold control characters, but not NUL, nor what "C:\new\table" turns into.
-_NOT_TEXT = re.compile("\x00|^(?:[A-Za-z]:|\\.\\.?)[\x01-\x1f]")
+_NOT_TEXT = re.compile("\x00|(?:^|;)(?:[A-Za-z]:|\\.\\.?)[\x01-\x1f]")
 
 
 def normalise(value: Any, schema: Schema, path: KeyPath, source: Source, report: Report) -> Any:

@@ -89,7 +89,9 @@ def _bad_value(error: ValidationError, at: Origin, report: Report) -> None:
     else:
         message = f"{subject} must be {describe(schema)}, not {brief(value)}"
         help = mend(name, value, schema)
-        if isinstance(value, dict) and schema.get("x-kind") != "shapes" and len(value) == 1:
+        if len(at.path) == 2 and at.path[0] in ("models", "targets"):
+            help = f"keys go under a header with a name of your choice: [{at.path[0]}.NAME]"
+        elif isinstance(value, dict) and schema.get("x-kind") != "shapes" and len(value) == 1:
             help = f"a name with dots in it needs quotes; otherwise, {help}"
     report.error("bad-value", message, help, at)
 
@@ -108,13 +110,15 @@ def _unknown_keys(error: ValidationError, table_at: Origin, report: Report) -> N
         meant, help = _meant(name, schema) if number < _MOST_ERRORS else (None, "remove it")
         report.error("unknown-key", f"unknown key {_short(at.path)}", help, at)
         del table[name]
-        if meant:
+        if meant in schema["properties"]:
             table.setdefault(meant, REFUSED)
 
 
 def _meant(name: str, schema: Schema) -> tuple[str | None, str]:
     """The key of this table that an unknown one may stand for, and the help."""
     known = schema["properties"]
+    if name.isdigit():
+        return "runtime", "a dot in a header starts a new table; write _ in the name instead"
     if name == "extends":
         return None, "extends belongs in [targets.NAME]"
     for key in all_keys().values():

@@ -60,7 +60,7 @@ def _operator(key: str, operator: str, operand: Any) -> Test:
         test = _test(key, operand)
         return lambda values: not test(values)
     if operator == "set":
-        return lambda values: (values.get(key) not in (None, "", (), {})) is operand
+        return lambda values: (values.get(key) not in (None, "", (), [], {})) is operand
     if operator == "written":
         return lambda values: (key in values["written"]) is operand
     if operator in ("above", "below"):

@@ -149,6 +149,10 @@ class RuntimeTable:
     def rows(self, kind: str) -> list[dict[str, Any]]:
         return [row for part in self._parts for row in part.get(kind, ())]
 
+    def errors(self, values: Mapping[str, Any]) -> set[Rule]:
+        """The rules that these values break."""
+        return {rule for rule in self.rules if rule.severity == "error" and rule.when.holds(values)}
+
     def table_version(self, version: Version) -> Version:
         """The version whose rows serve this one: the newest that is not newer."""
         older = [known for known in self.versions if known <= version]

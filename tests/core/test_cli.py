@@ -86,8 +86,15 @@ def test_a_selection_leaves_the_other_targets_alone(tmp_path):
     confc("build")
     done = confc("build", "--json", "--target", "two", "--model", "b")
     assert json.loads(done.stdout)["written"] == ["two/deployment.py", "two/deployment.hpp"]
+    assert [one["code"] for one in json.loads(done.stdout)["diagnostics"]] == ["left-out"]
     assert "_configure_a" not in (tmp_path / "generated/two/deployment.py").read_text()
     assert "_configure_a" in (tmp_path / "generated/one/deployment.py").read_text()
+
+
+def test_a_new_name_removes_the_old_files_and_says_so(tmp_path):
+    confc("build")
+    assert "removed deployment" in confc("build", "--set", "name=ocr").stderr
+    assert not list(tmp_path.glob("generated/*/deployment.*"))
 
 
 @pytest.mark.parametrize(

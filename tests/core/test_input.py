@@ -52,7 +52,7 @@ def test_the_way_of_saving_changes_nothing(tmp_path, saved):
         (SPEC.encode("utf-16-le"), "UTF-16"),
         ((MODELS / "tiny.onnx").read_bytes(), "binary"),
         (b"a = " + b"9" * 5000, "digits"),
-        (b"spec = 0x" + b"f" * 5000, "64 bits"),
+        (b"name = 0x" + b"f" * 5000, "64 bits"),
     ],
     ids=range(6),
 )

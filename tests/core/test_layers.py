@@ -203,3 +203,29 @@ def test_the_device_implies_the_platform(explain, device, platform):
 def test_hyphens_are_underscores_in_code_and_folders(explain, tmp_path):
     out = build(tmp_path, 'name = "my-ocr"\n' + ONE_MODEL + ONE_TARGET.replace(".t]", ".a-b]"))
     assert "namespace my_ocr" in (out / "a_b/my_ocr.hpp").read_text()
+
+
+@pytest.mark.parametrize("text", ["1.10", "0x10", "1 # c", "2026-01-01", "{model}"])
+def test_set_keeps_a_variables_very_text(explain, text):
+    assert values(explain(ONE_MODEL + ONE_TARGET, f"--set=targets.t.env.V={text}"), "env.V") == {
+        "t/a": text
+    }
+
+
+def test_set_takes_a_path_that_starts_with_a_placeholder(explain):
+    assert (
+        explain(ONE_MODEL + ONE_TARGET, "--set=targets.t.path={model}.onnx")["t/a"]["path"]
+        == "a.onnx"
+    )
+
+
+def test_what_a_set_switches_off_is_only_a_warning(explain, tmp_path):
+    text = f'{ONE_MODEL}{ONE_TARGET}device = "gpu"\ndevice_id = 1'
+    found = check(tmp_path, text, "--set", "defaults.device=cpu")
+    assert [(one["severity"], one["code"]) for one in found] == [("warning", "no-effect")]
+
+
+def test_a_setting_that_is_allowed_to_drop_leaves_no_trace(explain, tmp_path):
+    plain = (build(tmp_path, ONE_MODEL + ONE_TARGET) / "t/deployment.py").read_text()
+    text = f'{ONE_MODEL}{ONE_TARGET}precision = "fp16"\nallow = ["unsupported-setting/precision"]'
+    assert (build(tmp_path, text) / "t/deployment.py").read_text() == plain

@@ -186,3 +186,14 @@ print(json.dumps([late, str(caught[0].message)]))
     late, warned = run(tmp_path, tiny("1.30", env__ORT_DISABLE_TELEMETRY=True), script)
     assert "ORT_DISABLE_TELEMETRY" in late and "apply_env()" in late
     assert "1.30" in warned and "1.32" in warned
+
+
+def test_variables_that_generated_code_reads_itself_or_sets_too_late(tmp_path):
+    spec = tiny(path="tiny.onnx", env__CONFC_ROOT=str(MODELS), env__LD_BIND_NOW=1)
+    script = """
+with warnings.catch_warnings(record=True) as caught:
+    model = d.net.load(threads=np.int64(1))
+print(json.dumps([str(caught[0].message), failure(model.run, X), model.info["threads"]]))
+"""
+    warned, refused, threads = run(tmp_path, spec, script)
+    assert "LD_BIND_NOW comes too late" in warned and "dict" in refused and threads == 1
