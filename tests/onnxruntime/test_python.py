@@ -63,13 +63,14 @@ def test_every_option_reads_back(tmp_path):
         ort__execution_mode="parallel",
         ort__inter_op_threads=2,
         ort__cpu_arena=False,
+        ort__memory_pattern=False,
     )
     script = """
 model = d.net.load()
 model.run({"x": X})
 o = model.native.get_session_options()
 print(json.dumps([o.intra_op_num_threads, o.inter_op_num_threads, o.execution_mode.name,
-    o.graph_optimization_level.name, o.enable_cpu_mem_arena, o.log_severity_level,
+    o.graph_optimization_level.name, o.enable_cpu_mem_arena or o.enable_mem_pattern, o.log_severity_level,
     o.get_session_config_entry("session.intra_op.allow_spinning"),
     "Conv" in open(model.native.end_profiling()).read()]))
 """
