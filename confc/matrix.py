@@ -3,6 +3,7 @@
 from typing import Any
 
 from confc.diagnostics import UsageError
+from confc.resolve.backends import Request, fitting
 from confc.spec.runtimes import runtime_name, version_parts
 from confc.tables import runtime_names
 from confc.tables.runtime import runtime_table
@@ -25,6 +26,12 @@ def matrix(text: str) -> dict[str, Any]:
         "runtime": f"{name}@{show_version(version)}",
         "formats": joins.formats,
         "devices": joins.devices,
+        "combinations": [
+            {"format": dialect, "device": device, "backends": backends}
+            for device in joins.devices
+            for dialect in joins.formats
+            if (backends := fitting(joins, Request(dialect, device, "auto", "none", None)))
+        ],
         "engines": [
             {"engine": e.name, "backend": e.backend, "devices": e.devices, "formats": e.formats}
             for e in joins.engines

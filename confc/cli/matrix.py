@@ -27,11 +27,11 @@ def run(args: argparse.Namespace) -> int:
 def _as_text(one: dict[str, Any]) -> str:
     from confc.cli.reporters import columns
 
-    formats = one["formats"]
-    rows = [["device", *formats]]
-    for device, backends in one["devices"].items():
-        cells = [" ".join(name for name in order if name in backends) for order in formats.values()]
-        rows.append([device.replace("custom", "custom:NAME"), *(cell or "." for cell in cells)])
+    cells = {(c["device"], c["format"]): " ".join(c["backends"]) for c in one["combinations"]}
+    rows = [["device", *one["formats"]]]
+    for device in one["devices"]:
+        name = device.replace("custom", "custom:NAME")
+        rows.append([name, *(cells.get((device, dialect), ".") for dialect in one["formats"])])
     lines = [one["runtime"], *columns(rows, "  ")]
     for row in one["engines"]:
         where = f"{', '.join(row['formats'])} on {', '.join(row['devices'])}"

@@ -30,6 +30,8 @@ def objection(joins: Joins, request: Request, backend: str) -> str | None:
         return f"does not load {title(dialect)}"
     if backend not in joins.on(device):
         return f"does not run on device {show(device)}"
+    if device not in joins.only.get(dialect, [device]):
+        return f"runs {title(dialect)} only on {listing(map(show, joins.only[dialect]))}"
     if engine != "none" and not any(
         (row.name, row.backend) == (engine, backend)
         and device in row.devices

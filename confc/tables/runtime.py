@@ -94,6 +94,7 @@ class Joins(NamedTuple):
     formats: Mapping[str, list[str]]
     devices: Mapping[str, list[str]]
     engines: tuple[Engine, ...]
+    only: Mapping[str, list[str]]  # the devices of a format that its backends run on fewer
 
     @property
     def backends(self) -> list[str]:
@@ -167,6 +168,7 @@ class RuntimeTable:
                 {key: names for row in rows for key, names in row.get("formats", {}).items()},
                 {key: names for row in rows for key, names in row.get("devices", {}).items()},
                 tuple(engine for engine in engines if engine.when.holds(values)),
+                {key: names for row in rows for key, names in row.get("only", {}).items()},
             )
         return self._joins[version]
 
