@@ -185,7 +185,7 @@ def qualify(job: Job, reference: Reference, result: Result, report: Report) -> N
     plainest = deployment.get("device") == "cpu" and deployment["precision"] in ("stored", "fp32")
     if plainest and not reference.plain and reference.runtime == job.unit.target.runtime:
         message = f"the reference is {reference.runtime} itself, which has no plainer way to run"
-        help = "with --python PATH for an interpreter that has paddle or onnxruntime, that is used"
+        help = "for another, add a --python PATH that has paddle or onnxruntime"
         report.note("weak-proof", message, help, at, deployment)
 
 

@@ -62,13 +62,11 @@ def test_every_runtime_gives_tables_that_compile(tmp_path):
 
 
 @pytest.mark.runtime
-def test_a_device_that_is_only_listed_gets_no_table(tmp_path):
-    """As with ONNX Runtime's GPU wheel on a machine without a GPU."""
-    python = tampered(tmp_path, "pass")
-    with (tmp_path / "site" / "sitecustomize.py").open("a") as site:
-        listed = ["CUDAExecutionProvider", "CPUExecutionProvider"]
-        site.write(f"ort.get_available_providers = lambda: {listed}\n")
-    done = confc("probe", "--python", f"box={python}")
+def test_a_gpu_wheel_without_a_gpu_gives_a_cpu_target_alone():
+    python = environment("onnxruntime-gpu").python
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CUDA_VISIBLE_DEVICES", "")
+        done = confc("probe", "--python", f"box={python}")
     assert list(tomli.loads(done.stdout)["targets"]) == ["box-cpu"]
     assert '# does not work: device = "gpu"' in done.stdout
 

@@ -73,9 +73,10 @@ def test_what_the_user_wrote_is_not_searched(search):
     assert search(spec(ORT, written), ["fp16"]) == [{}]
 
 
-def test_no_candidate_leaves_a_written_option_idle(search):
+@pytest.mark.parametrize("others", ["", f'[targets.other]\nruntime = "{PADDLE}"'])
+def test_no_candidate_leaves_a_written_option_idle(search, others):
     text = "[defaults]\nonednn.cache_capacity = 5\n" + spec(FASTDEPLOY, "threads = 1")
-    found = search(text + f'[targets.other]\nruntime = "{PADDLE}"')
+    found = search(text + others)
     assert not {"backend", "format", "onednn.enabled"} & keys(found)
 
 
