@@ -47,6 +47,7 @@ SETTINGS = [
     ("3.3", OLD, TRT + 'tensorrt.disable_ops = ["rellu"]', "", "warning unknown-op/rellu", '"relu"'),
     ("3.3", OLD, "onednn.cache_capacity = 0", "", "warning known-fault/onednn-cache"),
     ("3.3", OLD, "paddle.new_ir = true\npaddle.new_executor = false", "", "error known-fault/new-ir-executor"),
+    ("3.3", OLD, 'engine = "openvino"\npaddle.from_memory = true', "", "error known-fault/openvino-from-memory"),
     # Passes
     ("3.3", OLD, 'paddle.passes.delete = ["fc_mkldnn_pass"]', "", "warning unknown-pass/fc_mkldnn_pass", "fc_onednn_pass"),
     ("3.3", NEW, 'paddle.passes.delete = ["conv_bn_fuse_pass"]', "", "warning unknown-pass/conv_bn_fuse_pass", "old IR", "conv2d_bn_fuse_pass"),

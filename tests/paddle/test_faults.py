@@ -120,12 +120,14 @@ def test_refusals_without_a_way_round_are_real(tmp_path):
     allow = 'allow = ["known-fault", "unknown-pass"]\n'
     models = {
         "buffer": ("tiny-pir4", allow + "paddle.from_memory = true"),
+        "vino": ("tiny-pdmodel", allow + 'paddle.from_memory = true\nengine = "openvino"'),
         "added": ("tiny-pdmodel", allow + 'paddle.passes.append = ["no_such_pass"]'),
         "unplaced": ("upsample-pir4", 'paddle.passes.delete = ["onednn_placement_pass"]'),
     }
     generated = generate(tmp_path, "3.3", models)
     found = wheel("3.3").json(TRY_EACH, path=generated, cwd=tmp_path)
     assert isinstance(found["buffer"], str)
+    assert isinstance(found["vino"], str)
     assert "no_such_pass" in found["added"]
     np.testing.assert_allclose(found["unplaced"], TINY_OUTPUT, atol=1e-4)
 
