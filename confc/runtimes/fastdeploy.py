@@ -65,15 +65,17 @@ def _lite(deployment: Deployment) -> Derived:
 def _poros(deployment: Deployment) -> Derived:
     """The type and the shapes of each sample input: the largest, the smallest, then the usual."""
     inputs = deployment.inputs
-    types = deployment["poros.input_types"] or ("float32",) * len(inputs)
-    dynamic = any(not shapes.fixed for shapes in inputs.values())
-    samples = {
-        name: (dtype, (shapes.max, shapes.min, shapes.opt) if dynamic else (shapes.opt,))
-        for (name, shapes), dtype in zip(inputs.items(), types, strict=False)
+    dynamic = any(not one.fixed for one in inputs.values())
+    shapes: dict[str, tuple[object, ...]] = {
+        name: (one.max, one.min, one.opt) if dynamic else (one.opt,) for name, one in inputs.items()
+    } or {"x": ()}  # generated code then takes its first run for the sample
+    types = deployment["poros.input_types"] or ("float32",) * len(shapes)
+    refused = any(key.startswith("inputs") for key in deployment.unknown)
+    return {
+        "poros_samples": dict(zip(shapes, zip(types, shapes.values(), strict=False), strict=False)),
+        "poros_unshaped": not (inputs or refused),
+        "poros_mismatch": not refused and len(types) != len(shapes),
     }
-    if any(key.startswith("inputs") for key in deployment.unknown):
-        return {"poros_samples": {"": ("float32", ())}}  # reported already
-    return {"poros_samples": samples, "poros_mismatch": bool(inputs) and len(types) != len(inputs)}
 
 
 def _rknpu2(deployment: Deployment) -> Derived:

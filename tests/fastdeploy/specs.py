@@ -60,9 +60,9 @@ def body(format, device, backend="auto"):
     return f'path = {path}\nformat = "{format}"\ndevice = "{device}"\nbackend = "{backend}"'
 
 
-def spec(version, targets):
+def spec(version, targets, inputs=RANGE):
     head = f'name = "app"\n[defaults]\nruntime = "fastdeploy@{version}"\n'
-    head += f'allow = ["model-not-found"]\n[models.net]\n{RANGE}\n'
+    head += f'allow = ["model-not-found"]\n[models.net]\n{inputs}\n'
     return head + "".join(f"[targets.{name}]\n{text}\n" for name, text in targets.items())
 
 

@@ -60,6 +60,15 @@ def test_every_combination_is_judged_as_the_header_judges_it(tmp_path, version):
     assert {error["code"] for error in errors} == {"unsupported-combination"}
 
 
+def test_a_valid_combination_needs_no_further_setting(tmp_path):
+    valid = [key for key, joined in specs.combinations("1.0.7").items() if joined]
+    targets = {
+        "_".join(key): 'path = "absent"\n' + specs.body(*key).partition("\n")[2] for key in valid
+    }
+    found = check(tmp_path, specs.spec("1.0.7", targets, inputs=""))
+    assert [one for one in found if one["severity"] == "error"] == []
+
+
 @pytest.mark.parametrize("version", ["1.0.6", "1.0.7"])
 def test_auto_takes_the_first_of_the_format_that_the_device_and_the_build_have(tmp_path, version):
     formats, devices = specs.tables(version)

@@ -153,7 +153,8 @@ def test_backends_that_go_by_position_get_the_models_order(tmp_path):
     text = f'name = "app"\n[models.net]\n{inputs}\n[defaults]\nruntime = "fastdeploy@1.0.7"\n'
     text += f"[targets.poros]\n{specs.body('TORCHSCRIPT', 'CPU')}\n"
     text += f"[targets.rknn]\n{specs.body('RKNN', 'RKNPU')}\n"
-    build(tmp_path, text)
+    text += f"[targets.late]\n{specs.body('TORCHSCRIPT', 'CPU')}\nonly = ['bare']\n"
+    build(tmp_path, text.replace("[defaults]", "[models.bare]\n[defaults]\nonly = ['net']"))
     for name in "absent.pt", "absent.rknn":
         (tmp_path / name).write_text("never read")
     script = """
@@ -175,6 +176,11 @@ def test_backends_that_go_by_position_get_the_models_order(tmp_path):
                 return []
 
         fd.Runtime, fd.RuntimeOption.use_poros_backend = Recorder, lambda self: None
+        late = target("late")
+        late._check_machine = late._check_choice = lambda *_: None
+        model = late.bare.load()
+        for _ in range(2):
+            model.run({"x": np.ones(5, "float32")})
         inputs = {"a": np.ones(2, "float32"), "z": np.ones((1, 3), "float32")}
         for module in target("poros"), target("rknn"):
             module._check_machine = module._check_choice = lambda *_: None
@@ -183,7 +189,9 @@ def test_backends_that_go_by_position_get_the_models_order(tmp_path):
         larger = np.ones(3, "float32"), np.ones(2, "float64")
         print(json.dumps([seen, [refusal(lambda: model.run({**inputs, "a": a})) for a in larger]]))
     """
-    (samples, *runs), refused = python(tmp_path, script)
+    seen, refused = python(tmp_path, script)
+    assert seen[:3] == [[[[5]]], [[5]], [[5]]]  # without shapes, the first run compiles
+    samples, *runs = seen[3:]
     assert samples == [[[1, 3], [2]], [[1, 1], [2]], [[1, 2], [2]]]
     assert runs == [[[1, 3], [2]]] * 2
     assert "must have the shape [2]" in refused[0]
