@@ -51,6 +51,7 @@ def derive(deployment: Deployment) -> dict[str, Any]:
         "has_source": source is not None,
         "nb_path": f"nb/{deployment.label}.nb" if source is model else model.path,
         "nb_places": nb_places,
+        "nb_shapes": _declared_shapes(model.info or info) if model.dialect == "nb" else {},
         "places": places,
         "inner_places": inner,
         "place_symbols": tuple(map(_symbol, places)),
@@ -72,6 +73,11 @@ def derive(deployment: Deployment) -> dict[str, Any]:
     if source and not deployment["lite.places"]:
         derived["lite.places"] = tuple(map(str, places))
     return derived
+
+
+def _declared_shapes(info: ModelInfo | None) -> dict[str, tuple[int, ...]]:
+    """A loaded .nb does not tell them, and on another shape Lite aborts or returns garbage."""
+    return {one.name: one.shape for one in info.inputs if one.shape} if info else {}
 
 
 def _source_facts(info: ModelInfo | None, steps: list[Step], hardware: Hardware) -> dict[str, Any]:

@@ -69,6 +69,11 @@ int main(int, char** argv) {
   run::weightless::Load();
   Refuses([] { run::foreign::Load(); }, "kernels for arm");
   Refuses([] { run::cut::Load(); }, "not a whole");
+  Refuses([] { run::cut_late::Load(); }, "not a whole");
+  Refuses([] { run::cut_program::Load(); }, "b.pdmodel is cut short");
+  Refuses([] { run::cut_weights::Load(); }, "a.pdiparams is cut short");
+  Refuses([&] { run::light::Load().Run({{"x", {x.type(), {1, 2, 8, 8}}}}); }, "shape");
+  Refuses([&] { run::full::Load().Run({{"x", {x.type(), {0, 3, 8, 8}}}}); }, "empty batch");
   Refuses(app::lite::Check, "another processor");
   Refuses(app::paddle::Check, "no OpenCL");
   Refuses(app::xpu::Check, "no XPU");
@@ -100,6 +105,9 @@ def test_it_runs_on_the_wheels_library(tmp_path):
         "rec": rec.paddle,
         "foreign": "foreign.nb",
         "cut": "cut.nb",
+        "cut_late": "late.nb",
+        "cut_weights": "a.pdmodel",
+        "cut_program": "b.pdmodel",
     }
     text = "".join(f"models.{name}.path = '{path}'\n" for name, path in models.items())
     text += 'name = "run"\n[targets.t]\nruntime = "lite@2.13"\nemit = ["cpp"]\nthreads = 2\n'
@@ -107,6 +115,11 @@ def test_it_runs_on_the_wheels_library(tmp_path):
     harness.build(tmp_path / "other", EVERY_KIND).rename(generated / "all")
     (tmp_path / "foreign.nb").write_bytes(ARM_NB.read_bytes())
     (tmp_path / "cut.nb").write_bytes(X86_NB.read_bytes()[:2000])
+    (tmp_path / "late.nb").write_bytes(X86_NB.read_bytes()[:-1])
+    for name, cut in ("a", ".pdiparams"), ("b", ".pdmodel"):
+        for suffix in ".pdmodel", ".pdiparams":
+            whole = next(TINY.glob(f"*{suffix}")).read_bytes()
+            (tmp_path / (name + suffix)).write_bytes(whole[:-1] if suffix == cut else whole)
     package = wheel.site_packages / "paddlelite"
     (tmp_path / "liblite_pybind.so").symlink_to(package / "lite.so")
     flags = [f"-L{tmp_path}", "-llite_pybind", f"-Wl,-rpath-link,{package / 'libs'}"]

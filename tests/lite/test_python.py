@@ -173,6 +173,37 @@ print(json.dumps(found + [refusal(app.full.load), refusal(app.full.load, threads
         assert cause in refusal
 
 
+def test_a_file_that_is_cut_short_is_refused(tmp_path):
+    files = {"a.nb": X86_NB} | {f"a{path.suffix}": path for path in TINY.glob("*.pd*[ls]")}
+    text = spec(path=["a.nb"]) + "[models.full]\npath = 'a.pdmodel'"
+    folder = harness.build(tmp_path, text) / "t"
+    for name, path in files.items():
+        (tmp_path / name).write_bytes(path.read_bytes())
+    script = """
+found = []
+for name, loader in ("a.nb", app.net), ("a.pdmodel", app.full), ("a.pdiparams", app.full):
+    whole = open(name, "rb").read()
+    for size in 10, 22, len(whole) // 2, len(whole) - 1, len(whole):
+        with open(name, "wb") as file:
+            file.write(whole[:size])
+        found.append(name in (refusal(loader.load) or ""))
+print(json.dumps(found))
+"""
+    assert python(folder, script) == [True, True, True, True, False] * 3
+
+
+@pytest.mark.parametrize("path", [TINY, X86_NB], ids=["pdmodel", "nb"])
+def test_inputs_that_lite_would_abort_on_or_misread_are_refused(tmp_path, path):
+    script = """
+model = app.net.load()
+print(json.dumps([refusal(model.run, {"x": one}) for one in (x[:, :2], x[0], x[:0], x)]))
+"""
+    *shapes, empty, right = python(harness.build(tmp_path, spec(path=[path])) / "t", script)
+    assert all("needs [-1, 3, -1, -1]" in one for one in shapes)
+    assert "empty batch" in empty
+    assert right is None
+
+
 def test_hardware_that_this_build_has_only_stubs_for_is_refused(tmp_path):
     generated = harness.build(tmp_path, EVERY_KIND)
     script = """
