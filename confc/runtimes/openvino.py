@@ -3,6 +3,7 @@
 FastDeploy's OpenVINO backend shares `devices_of` and `static_shapes`.
 """
 
+from fnmatch import fnmatchcase
 from typing import Any
 
 from confc.ir import Deployment
@@ -13,7 +14,14 @@ def derive(deployment: Deployment) -> dict[str, Any]:
         name: ("YES" if value else "NO") if isinstance(value, bool) else str(value)
         for name, value in deployment.entries("openvino.properties").items()
     }
-    return {"properties": properties, **devices_of(deployment), **static_shapes(deployment)}
+    lacks = deployment.get("device_lacks") or ()
+    foreign = tuple(name for name in properties if any(fnmatchcase(name, one) for one in lacks))
+    return {
+        "properties": properties,
+        "foreign_properties": foreign,
+        **devices_of(deployment),
+        **static_shapes(deployment),
+    }
 
 
 def devices_of(deployment: Deployment) -> dict[str, Any]:
