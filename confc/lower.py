@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from confc.diagnostics import Origin, Refusal, Report
 from confc.ir import Deployment, Program, Setting, Settings, Target
 from confc.spec import limits
+from confc.spec.allow import allowed_codes
 from confc.spec.layers import Section, Spec, is_override, too_many
 from confc.spec.normalise import REFUSED
 from confc.spec.runtimes import parse_runtime
 from confc.spec.schema import key_of
-from confc.tables import load_table, runtime_names
+from confc.tables import runtime_names
 from confc.words import brief, listing, show, suggest
 
 _TARGET_WINS = ("path", "params")
@@ -29,7 +30,7 @@ def lower(spec: Spec, report: Report) -> Program:
             report.error("missing-key", message, f"add a table such as {example}", spec.origin)
     lowering = _Lowering(spec, report)
     chains = {name: lowering.chain(name) for name in spec.targets}
-    deployed = {name: lowering.deployed(chain) for name, chain in chains.items()}
+    deployed = {name: lowering.deployed(name, chain) for name, chain in chains.items()}
     if (total := sum(map(len, deployed.values()))) > limits.MAX_DEPLOYMENTS:
         raise too_many(total, spec.origin)
     targets = tuple(lowering.target(name, chains[name], deployed[name]) for name in chains)
@@ -115,32 +116,27 @@ class _Lowering:
         message = f"target {show(loop[0])} extends itself, in the cycle {' -> '.join(loop)}"
         self.report.error("cycle", message, "remove one extends", base.origin)
 
-    def deployed(self, chain: list[Section] | None) -> Sequence[str]:
-        models = self.spec.models
-        layers = [
-            layer for section in (self.spec.defaults, *(chain or ())) for layer in section.layers
+    def _forced(self, target: str, model: str | None = None) -> list[Settings]:
+        """The layers of the --set options that cover this target, or this cell of it."""
+        return [
+            layer
+            for its_target, its_model, layer in self.overrides
+            if its_target in (None, target) and its_model in (None, model)
         ]
-        only = _last([*layers, *(o.layer for o in self.overrides if o.target is None)], "only")
-        if chain and (own := _last(self._overrides_of(chain[-1]), "only")):
-            only = own
+
+    def deployed(self, target: str, chain: list[Section] | None) -> Sequence[str]:
+        models, sections = self.spec.models, (self.spec.defaults, *(chain or ()))
+        layers = [layer for section in sections for layer in section.layers]
+        only = _last(layers + self._forced(target), "only")
         if only is None:
             return list(models)
         if only.value is REFUSED:
             self.cells_matter = False
             return []
         for index, name in enumerate(only.value):
-            if not self._check_model_name(name, only.origin.inner(index)) or is_override(
-                only.origin
-            ):
-                self.cells_matter = False
+            known = self._check_model_name(name, only.origin.inner(index))
+            self.cells_matter &= known and not is_override(only.origin)
         return [name for name in only.value if name in models]
-
-    def _overrides_of(self, target: Section) -> list[Settings]:
-        return [
-            o.layer
-            for o in self.overrides
-            if o.model is None and o.target is not None and self.spec.targets[o.target] is target
-        ]
 
     def _check_model_name(self, name: str, at: Origin) -> bool:
         models = self.spec.models
@@ -154,8 +150,7 @@ class _Lowering:
         broken = chain is None or any(s.broken for s in (self.spec.defaults, *chain))
         chain = chain or [section]
         own = [layer for part in chain for layer in part.layers]
-        forced = [o.layer for o in self.overrides if o.model is None and o.target in (None, name)]
-        settings = merge([*self.spec.defaults.layers, *own, *forced])
+        settings = merge([*self.spec.defaults.layers, *own, *self._forced(name)])
         unknown = _split(settings)
         deployments = tuple(self._deployment(name, chain, own, model) for model in models)
         runtime = None
@@ -165,7 +160,7 @@ class _Lowering:
             name=name,
             origin=section.origin,
             settings=settings,
-            allowed=self._allowed(settings).union(*(d.allowed for d in deployments)),
+            allowed=allowed_codes(settings, self.report).union(*(d.allowed for d in deployments)),
             unknown=unknown if runtime else unknown | {"runtime"},
             runtime=runtime[0] if runtime else "",
             version=runtime[1] if runtime else (),
@@ -191,12 +186,7 @@ class _Lowering:
         model = self.spec.models[name]
         cells = [part.cells[name] for part in chain if name in part.cells]
         self.reached.update(map(id, cells))
-        above = [layer for cell in cells for layer in cell.layers]
-        above += (
-            o.layer
-            for o in self.overrides
-            if o.target in (None, target) and o.model in (None, name)
-        )
+        above = [layer for cell in cells for layer in cell.layers] + self._forced(target, name)
         layers = (*self.spec.defaults.layers, *model.layers, *own, *above)
         settings = merge(layers)
         conflicts = _conflicts(merge(model.layers), own, above)
@@ -209,7 +199,7 @@ class _Lowering:
             name=name,
             origin=model.origin,
             settings=settings,
-            allowed=self._allowed(settings),
+            allowed=allowed_codes(settings, self.report),
             unknown=unknown,
             target=target,
             layers=layers,
@@ -225,27 +215,6 @@ class _Lowering:
             )
         return deployment
 
-    def _allowed(self, settings: Settings) -> frozenset[str]:
-        if "allow" not in settings:
-            return frozenset()
-        codes = load_table("diagnostics.toml")
-        allowed = set()
-        for part in settings["allow"].parts or (settings["allow"],):
-            for index, code in enumerate(part.value):
-                family, at = code.partition("/")[0], part.origin.inner(index)
-                if family not in codes:
-                    help = suggest(family, (name for name in codes if codes[name].get("allow")))
-                    self.report.error("unknown-name", f"there is no code {brief(family)}", help, at)
-                elif not codes[family].get("allow"):
-                    message = f"{family} can't be allowed: no code could be generated past it"
-                    self.report.error("bad-value", message, "mend the mistake itself", at)
-                elif code != family and "detail" not in codes[family]:
-                    message = f"there is no code {brief(code)}: {family} has no parts"
-                    self.report.error("unknown-name", message, f'write "{family}"', at)
-                else:
-                    allowed.add(code)
-        return frozenset(allowed)
-
     def report_idle(self, targets: tuple[Target, ...]) -> None:
         """Cells and models that no deployment uses."""
         for target in targets:
@@ -259,9 +228,10 @@ class _Lowering:
             return
         deployed = {deployment.name for target in targets for deployment in target.deployments}
         for name, model in self.spec.models.items():
-            if name not in deployed and "unused-model" not in self._allowed(
-                merge([*self.spec.defaults.layers, *model.layers])
-            ):
+            if name in deployed:
+                continue
+            settings = merge([*self.spec.defaults.layers, *model.layers])
+            if "unused-model" not in allowed_codes(settings, self.report):
                 help = "add it to some target's only, or remove it"
                 message = f"no target deploys model {show(name)}"
                 self.report.warning("unused-model", message, help, model.origin)
