@@ -70,8 +70,8 @@ model = d.net.load()
 model.run({"x": X})
 o = model.native.get_session_options()
 print(json.dumps([o.intra_op_num_threads, o.inter_op_num_threads, o.execution_mode.name,
-    o.graph_optimization_level.name, o.enable_cpu_mem_arena or o.enable_mem_pattern, o.log_severity_level,
-    o.get_session_config_entry("session.intra_op.allow_spinning"),
+    o.graph_optimization_level.name, o.enable_cpu_mem_arena or o.enable_mem_pattern,
+    o.log_severity_level, o.get_session_config_entry("session.intra_op.allow_spinning"),
     "Conv" in open(model.native.end_profiling()).read()]))
 """
     found = run(tmp_path, spec + 'ort.config."session.intra_op.allow_spinning" = false', script)

@@ -99,11 +99,17 @@ def test_faults_of_3_3(tmp_path):
         "kept": "Unknown id onednn_op",
         "buffer": "signal",
     }
-    if has_avx512():
-        faults["half"] = "bf16-old-ir", "tiny-pdmodel", 'precision = "bf16"'
-        symptoms["half"] = "float"
     found = try_both(tmp_path, "3.3", faults)
     assert {name: symptoms[name] in found[name] for name in faults} == dict.fromkeys(faults, True)
+
+
+def test_bf16_on_the_old_ir(tmp_path):
+    lines = 'precision = "bf16"\ninputs.x = { shape = [1, 3, 64, 64] }'
+    assert check(tmp_path, spec("3.2", {"plain": ("tiny-pdmodel", lines)})) == []
+    if not has_avx512():
+        pytest.skip("Paddle's bf16 needs a CPU with AVX-512")
+    found = try_both(tmp_path, "3.2", {"half": ("bf16-old-ir", ppocr()["det"].paddle, lines)})
+    assert "elementwise_mul" in found["half"]
 
 
 def test_faults_of_2_6(tmp_path):

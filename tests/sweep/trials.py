@@ -32,7 +32,7 @@ RUNTIMES = {
 }
 GOOD = ("right", "lacks")
 # check() finds what the machine lacks, but for these, which show only once the model is compiled.
-_LACKS_ON_LOAD = r"DeploymentError: \S+ OpenVINO would compute in f32 on this CPU"
+_LACKS_ON_LOAD = r"DeploymentError: \S+ OpenVINO would compute in \w+ on this CPU"
 
 
 class Ending(NamedTuple):
