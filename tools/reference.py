@@ -87,18 +87,22 @@ def faults() -> str:
     def plain(text: str) -> str:
         return re.sub(r"\{([\w.]+)\}", lambda found: found[1].upper(), text)
 
+    runtimes: dict[tuple[str, str, str, str], list[str]] = {}
+    for runtime in runtime_names():
+        known = runtime_table(runtime)
+        for fault in known.faults:
+            ways = "; else ".join(dict.fromkeys(way.does for way in fault.ways)) or "refuses"
+            runtimes.setdefault((fault.name, fault.effect, ways, fault.source), []).append(runtime)
+        for rule in known.rules:
+            family, _, name = rule.code.partition("/")
+            if family == "known-fault":
+                does = "refuses" if rule.severity == "error" else "warns"
+                runtimes.setdefault((name, rule.message, does, rule.source), []).append(runtime)
     rows = (
-        [
-            f"`{fault.name}`",
-            runtime,
-            plain(fault.effect),
-            "; else ".join(dict.fromkeys(way.does for way in fault.ways)) or "none",
-            fault.source,
-        ]
-        for runtime in runtime_names()
-        for fault in runtime_table(runtime).faults
+        [f"`{name}`", ", ".join(names), plain(effect), does, source]
+        for (name, effect, does, source), names in runtimes.items()
     )
-    return table(["name", "runtime", "what happens", "confc's way round", "source"], rows)
+    return table(["name", "runtime", "what happens", "confc", "source"], rows)
 
 
 TABLES = {

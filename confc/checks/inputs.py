@@ -69,6 +69,16 @@ def _check_ranges(declared: dict[str, Tensor], deployment: Deployment, report: R
     for name, shapes in inputs.items():
         known = declared[name].shape if name in declared else None
         free_batch = len(shapes.min) > 1 and (not known or known[0] == -1)
+        most = deployment.get("tensorrt.max_batch")
+        if free_batch and deployment.written("tensorrt.max_batch") and shapes.max[0] > most:
+            report.error(
+                "conflict",
+                f"tensorrt.max_batch is {most}, but {show_key(('inputs', name))} goes up to a "
+                f"batch of {shapes.max[0]}",
+                "remove tensorrt.max_batch, which then follows the ranges",
+                deployment.at("tensorrt.max_batch"),
+                deployment,
+            )
         if free_batch and shapes.min[0] > 1 and deployment.written(f"inputs.{name}"):
             report.warning(
                 "min-batch",

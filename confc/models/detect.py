@@ -65,6 +65,17 @@ OTHER_FILES = {
     "tflite": ("a TensorFlow Lite model, which confc does not deploy", "convert it to ONNX"),
 }
 
+# What an absent file would be. Without this, its name would be taken for a Paddle folder's.
+OTHER_SUFFIXES = {
+    ".xml": "openvino",
+    ".ort": "ort",
+    ".tflite": "tflite",
+    ".pdiparams": "weights",
+    ".pdparams": "checkpoint",
+    ".safetensors": "checkpoint",
+    **dict.fromkeys((".tar", ".tgz", ".gz", ".zip"), "archive"),
+}
+
 
 def by_name(name: str) -> str | None:
     path = PurePath(name)

@@ -23,7 +23,7 @@ class Candidate:
 
 
 def locate(base: Path, path: str) -> list[Candidate]:
-    """The models at `path`, best first; never none. Raises `ModelError` if it is ambiguous."""
+    """The models at `path`, best first; never none. Raises `ModelError` for a bad path."""
     # The functions of os.path answer False for any name that the system refuses.
     full = os.path.join(base, path)
     if os.path.isdir(full):
@@ -35,6 +35,9 @@ def locate(base: Path, path: str) -> list[Candidate]:
         found = [path + end for end in (".json", ".pdmodel") if _is_program(full + end)]
         found += [path + ".onnx"] * os.path.isfile(full + ".onnx")
     if not found:
+        if kind := detect.OTHER_SUFFIXES.get(os.path.splitext(path)[1].lower()):
+            what, fix = detect.OTHER_FILES[kind]
+            raise ModelError(f'there is no "{path}", and by its suffix it is {what}', fix)
         return [_candidate(base, path, detect.by_name(path), exists=False)]
     return [_candidate(base, file, _format(os.path.join(base, file)), True) for file in found]
 

@@ -99,7 +99,7 @@ def _blame(deployment: Deployment, request: Request) -> Origin:
 def _explain(table: RuntimeTable, version: Version, request: Request) -> tuple[str, str]:
     joins, runtime = table.joins(version), f"{table.name}@{show_version(version)}"
     dialect, device, backend, engine, _ = request = request._replace(available=None)
-    fixes = []
+    fixes = [joins.instead[device]] if device in joins.instead else []
     if versions := [show_version(v) for v in table.versions if fitting(table.joins(v), request)]:
         span = versions[0] if len(versions) == 1 else f"{versions[0]} to {versions[-1]}"
         fixes.append(f"use {table.name} {span}")

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from confc.ir import Deployment, as_text
+from confc.ir import Deployment, Target, as_text
+from confc.runtimes.lite import hosted, xpu_environment
 from confc.runtimes.openvino import devices_of, static_shapes
 
 Derived = dict[str, Any]
@@ -29,6 +30,10 @@ def derive(deployment: Deployment) -> Derived:
         if name in _BACKENDS:
             derived |= _BACKENDS[name](deployment)
     return derived
+
+
+def environment(target: Target) -> dict[str, str]:
+    return xpu_environment(target)
 
 
 def _tensorrt(deployment: Deployment) -> Derived:
@@ -56,6 +61,7 @@ def _openvino(deployment: Deployment) -> Derived:
 def _lite(deployment: Deployment) -> Derived:
     properties = deployment.entries("lite.nnadapter.properties").items()
     return {
+        **hosted(deployment),
         "nnadapter_devices": ",".join(deployment.get("lite.nnadapter.devices") or ()),
         "nnadapter_properties": "".join(f"{k}={as_text(v)};" for k, v in properties) or None,
         "nnadapter_shapes": deployment.entries("lite.nnadapter.shapes") or None,
@@ -84,7 +90,6 @@ def _rknpu2(deployment: Deployment) -> Derived:
     converter = _release(deployment.get("model.converter") or "")
     return {
         "wrong_chip": bool(chip and made_for) and _TWINS.get(chip, chip) not in made_for,
-        # FastDeploy asks only whether it is an RK3588, whose cores it can choose.
         "rknn_chip": chip or ("rk3588" if "rk3588" in made_for else "rk3568"),
         "rknn_cores": cores if cores == "auto" else "_".join(map(str, sorted(set(cores)))),
         "rknn_too_new": converter > _release(deployment["rknn_runtime"]),

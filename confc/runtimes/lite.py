@@ -38,15 +38,12 @@ def derive(deployment: Deployment) -> dict[str, Any]:
         discard.update(filter(passes.is_optimisation, everything))
     steps = passes.predict(lite, inner, discard, blocks)
     derived = {
-        "hardware": hardware,
+        **_hosted_facts(deployment, hardware, info),
         "cpu": hardware.cpu,
         "accelerator": hardware.accelerator,
         "drivers": hardware.drivers or None,
         "cpu_in_fp16": hardware.cpu == "arm"
         and (_is_fp16(deployment) or "arm/fp16" in kinds(places if source else nb_places)),
-        "xpu_in_fp32": hardware.accelerator == "xpu"
-        and deployment["precision"] in ("stored", "fp32")
-        and not deployment.get("quantized"),
         "source": source,
         "has_source": source is not None,
         "nb_path": f"nb/{deployment.label}.nb" if source is model else model.path,
@@ -61,7 +58,7 @@ def derive(deployment: Deployment) -> dict[str, Any]:
         + sorted(discard.difference(lite.pipeline)),
         "weights": "folder" if model.weights_folder else "file" if model.params else "none",
         "null_device": "NUL" if deployment["platform"].startswith("windows") else "/dev/null",
-        **_source_facts(info, steps, hardware),
+        "bare_flatten": _bare_flatten(info, steps, hardware),
         **_nnadapter(deployment, hardware.drivers),
         **_nb_limits(deployment, hardware, nb_places),
     }
@@ -80,19 +77,37 @@ def _declared_shapes(info: ModelInfo | None) -> dict[str, tuple[int, ...]]:
     return {one.name: one.shape for one in info.inputs if one.shape} if info else {}
 
 
-def _source_facts(info: ModelInfo | None, steps: list[Step], hardware: Hardware) -> dict[str, Any]:
-    """What triggers the known faults. NNAdapter takes those ops away before they can strike."""
+def hosted(deployment: Deployment) -> dict[str, Any]:
+    """What another runtime that hosts Lite needs for the rows and checks that the two share."""
+    source = deployment.model.info if deployment["dialect"] == "pdmodel" else None
+    return _hosted_facts(deployment, _hardware(deployment, [Place("opencl")]), source)
+
+
+def _hosted_facts(
+    deployment: Deployment, hardware: Hardware, source: ModelInfo | None
+) -> dict[str, Any]:
+    # NNAdapter takes the faulty ops away before they can strike.
+    facts = source.facts if source and hardware.accelerator != "nnadapter" else {}
+    return {
+        "hardware": hardware,
+        "xpu_in_fp32": hardware.accelerator == "xpu"
+        and deployment["precision"] in ("stored", "fp32")
+        and not deployment.get("quantized"),
+        **{name: facts.get(name) for name in ("scalar_fills", "empty_reductions", "flat_arg_max")},
+    }
+
+
+def _bare_flatten(info: ModelInfo | None, steps: list[Step], hardware: Hardware) -> str | None:
+    """Whether a flatten op without an XShape output is "fusable" or "stays", if there is one."""
     if info is None or hardware.accelerator == "nnadapter":
-        return {}
+        return None
     bare: Any = info.facts["without_xshape"]
+    if "flatten_contiguous_range" not in bare:
+        return None
     # The ops that can become an fc, which then takes in the flatten before it.
     dense = {"fc", "mul", "matmul", *["matmul_v2"] * (hardware.cpu == "arm")}
     fused = {"lite_fc_fuse_pass", "lite_flatten_fc_fuse_pass"}.issubset(passes.running(steps))
-    flatten = "fusable" if fused and not dense.isdisjoint(info.ops) else "stays"
-    return {
-        "bare_flatten": flatten if "flatten_contiguous_range" in bare else None,
-        **{name: info.facts[name] for name in ("scalar_fills", "empty_reductions", "flat_arg_max")},
-    }
+    return "fusable" if fused and not dense.isdisjoint(info.ops) else "stays"
 
 
 def _is_fp16(deployment: Deployment) -> bool:
@@ -191,13 +206,14 @@ def _nb_limits(deployment: Deployment, hardware: Hardware, found: list[Place]) -
 
 
 def environment(target: Target) -> dict[str, str]:
-    variables = {}
-    if any(deployment["verbose"] for deployment in target.deployments):
-        variables["GLOG_v"] = "1"
-    # Left alone, the XPU multiplies fp32 tensors as 16-bit integers.
-    if any(one["xpu_in_fp32"] for one in target.deployments):
-        variables["XPU_COMPUTE_PRECISION"] = "int31"
-    return variables
+    verbose = any(deployment["verbose"] for deployment in target.deployments)
+    return ({"GLOG_v": "1"} if verbose else {}) | xpu_environment(target)
+
+
+def xpu_environment(target: Target) -> dict[str, str]:
+    """Left alone, the XPU multiplies fp32 tensors as 16-bit integers."""
+    needed = any(deployment.get("xpu_in_fp32") for deployment in target.deployments)
+    return {"XPU_COMPUTE_PRECISION": "int31"} if needed else {}
 
 
 def explain(deployment: Deployment) -> dict[str, list[str]]:

@@ -95,6 +95,7 @@ class Joins(NamedTuple):
     devices: Mapping[str, list[str]]
     engines: tuple[Engine, ...]
     only: Mapping[str, list[str]]  # the devices of a format that its backends run on fewer
+    instead: Mapping[str, str]  # the fix for a device that the runtime reaches in another way
 
     @property
     def backends(self) -> list[str]:
@@ -122,12 +123,11 @@ def _fault(row: Mapping[str, Any]) -> Fault:
 
 class RuntimeTable:
     def __init__(self, name: str) -> None:
-        files = sorted(path.name for path in (resource_folder("tables") / name).glob("*.toml"))
-        self._parts = [
-            load_table(file) for file in ("common.toml", *(f"{name}/{f}" for f in files))
-        ]
-        self._joins: dict[Version, Joins] = {}
         about = load_table(f"{name}/runtime.toml")
+        own = sorted(f"{name}/{p.name}" for p in (resource_folder("tables") / name).glob("*.toml"))
+        files = ("common.toml", *own, *about.get("borrows", ()))
+        self._parts = [load_table(file) for file in files]
+        self._joins: dict[Version, Joins] = {}
         self.name = name
         self.title: str = about["title"]
         self.versions = [parse_version(version) for version in about["versions"]]
@@ -165,10 +165,11 @@ class RuntimeTable:
             rows = [row for row in self.rows("join") if _row(row)["when"].holds(values)]
             engines = (Engine(**_row(row)) for row in self.rows("engine"))
             self._joins[version] = Joins(
-                {key: names for row in rows for key, names in row.get("formats", {}).items()},
-                {key: names for row in rows for key, names in row.get("devices", {}).items()},
-                tuple(engine for engine in engines if engine.when.holds(values)),
-                {key: names for row in rows for key, names in row.get("only", {}).items()},
+                engines=tuple(engine for engine in engines if engine.when.holds(values)),
+                **{
+                    field: {key: one for row in rows for key, one in row.get(field, {}).items()}
+                    for field in ("formats", "devices", "only", "instead")
+                },
             )
         return self._joins[version]
 

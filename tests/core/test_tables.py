@@ -79,6 +79,7 @@ def test_every_table_and_fault_names_its_source(table):
     for path in (ROOT / "confc/tables" / table.name).rglob("*.*"):
         assert re.search("source|written by", path.read_text("utf-8")[:2000], re.IGNORECASE), path
     assert all(fault.source for fault in table.faults)
+    assert all(rule.source for rule in table.rules if rule.code.startswith("known-fault"))
     assert len({fault.name for fault in table.faults}) == len(table.faults)
 
 

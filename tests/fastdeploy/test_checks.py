@@ -8,6 +8,7 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
+from tests import lite
 from tests.core.marks import assert_marks
 from tests.fastdeploy import specs
 from tests.harness import MODELS, build, check, confc, tiny_input, write_spec
@@ -29,6 +30,7 @@ def cases(file, runtime):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = shutil.copytree(MODELS, tmp_path_factory.mktemp("cases") / "models")
+    shutil.copytree(lite.MODELS, folder / "lite")
     (folder / "yolo.bmodel").write_bytes(samples.bmodel((1, 3, 8, 8)))
     (folder / "net.pt").write_bytes(samples.torchscript())
 
@@ -106,6 +108,16 @@ def test_the_way_round_bf16_reaches_the_env_file_and_allow_skips_it(tmp_path):
     generated = build(tmp_path, specs.spec("1.0.7", targets))
     assert "ONEDNN_MAX_CPU_ISA=AVX512_CORE\n" in (generated / "safe/app.env").read_text()
     assert "ONEDNN" not in (generated / "fast/app.env").read_text()
+
+
+def test_kunlunxin_does_not_lower_the_stored_precision(tmp_path):
+    body = specs.body("PADDLE", "KUNLUNXIN")
+    targets = {"stored": body, "half": body + '\nprecision = "fp16"'}
+    generated = build(tmp_path, specs.spec("1.0.7", targets))
+    for file in "app.env", "app.py", "app.hpp":
+        assert "XPU_COMPUTE_PRECISION" in (generated / "stored" / file).read_text()
+        assert "int31" not in (generated / "half" / file).read_text()
+    assert '"int31",\n' in (generated / "stored/app.py").read_text()
 
 
 @pytest.mark.parametrize("backend", ["paddle", "ort"])

@@ -1,12 +1,13 @@
 """Generated Python and C++ on the real OpenVINO."""
 
 import sys
-import textwrap
+from functools import partial
 
 import pytest
 
 from confc.checks.converted_ops import first_versions
 from tests.harness import MODELS, ROOT, TINY_OUTPUT, build, compile_cpp, environment, ppocr, run
+from tests.harness.targets import beside_targets
 
 pytestmark = pytest.mark.runtime
 
@@ -33,27 +34,7 @@ TARGETS = {
     "neural": 'openvino.device = "NPU.7"\nprecision = "fp16"\ninputs.x = { shape = [1, 3, 8, 8] }',
 }
 WORKING = list(TARGETS)[:8]
-PRELUDE = """
-import importlib, json, sys, warnings
-import numpy as np
-
-x = (np.arange(192).reshape(1, 3, 8, 8) / 192).astype("float32")
-
-def target(name):
-    return importlib.import_module(f"generated.{name}.app")
-
-def refusal(action):
-    try:
-        action()
-    except RuntimeError as error:
-        assert type(error).__name__ == "DeploymentError", repr(error)
-        return str(error)
-"""
-
-
-def python(folder, script, *argv):
-    script = PRELUDE + textwrap.dedent(script)
-    return environment("openvino").json(script, *argv, path=folder, cwd=folder)
+python = partial(beside_targets, "openvino")
 
 
 @pytest.fixture(scope="module")
