@@ -1,7 +1,6 @@
 """Runs the stages, from a spec's path to its planned targets."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from confc import checks
@@ -72,10 +71,10 @@ def analyse(
 
 def _without_dropped(lowered: Target, planned: Target) -> Target:
     deployments = (
-        replace(one, settings={k: s for k, s in one.settings.items() if k not in result.dropped})
+        one.but(settings={k: s for k, s in one.settings.items() if k not in result.dropped})
         for one, result in zip(lowered.deployments, planned.deployments, strict=True)
     )
-    return replace(lowered, deployments=tuple(deployments))
+    return lowered.but(deployments=tuple(deployments))
 
 
 def _check_selection(kind: str, names: Collection[str], known: Collection[str]) -> None:
@@ -98,5 +97,5 @@ def _select(
         else:
             others.append(target)
             if deployments := tuple(d for d in target.deployments if d.name in models):
-                chosen.append(replace(target, deployments=deployments))
+                chosen.append(target.but(deployments=deployments))
     return chosen, others

@@ -4,6 +4,7 @@ Those modules import the compiler only inside `run`, so that `--help` stays quic
 """
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -36,8 +37,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = _parser(words).parse_args(words)
     except SystemExit as exit:
         return int(exit.code or 0)
-    # A build makes many objects and few cycles, so looking for cycles often is wasted time.
-    gc.set_threshold(100_000)
+    # A build makes many objects and few cycles, so looking for cycles is mostly wasted time,
+    # and wholly so at exit.
+    gc.set_threshold(2_000_000)
+    atexit.register(gc.freeze)
     try:
         status = _run(args)
         sys.stdout.flush()

@@ -18,6 +18,7 @@ def context(program: Program, target: Target) -> dict[str, Any]:
         "name": program.name,
         "target": target,
         "title": table.title,
+        "system": target.platform.partition("-")[0],
         "version": table.table_version(target.version),
         "deployments": deployments,
         "devices": {deployment["device"] for deployment in deployments},
@@ -37,8 +38,6 @@ def context(program: Program, target: Target) -> dict[str, Any]:
             for call in deployment.calls
             for arg in call.args
         ),
-        "cache_key": cache_key,
-        "input_table": input_table,
     }
 
 

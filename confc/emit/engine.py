@@ -13,6 +13,7 @@ from jinja2.bccache import Bucket
 
 from confc.emit import dialects, layout, literals
 from confc.emit.c import c
+from confc.emit.context import cache_key, input_table
 from confc.resources import resource_folder
 from confc.version import __version__
 from confc.words import show_version
@@ -75,6 +76,8 @@ def environment() -> jinja2.Environment:
         QUOTING,
         statements=layout.statements,
         wrap=layout.wrap,
+        cache_key=cache_key,
+        input_table=input_table,
         dotted=show_version,
         distinct=lambda items: sorted(set(items)),
     )

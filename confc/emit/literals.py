@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from confc.ir import FilePath, Size, Symbol, Variable, as_text
 
@@ -11,6 +12,7 @@ _C_ESCAPED = re.compile(rb'[^ -~]|[\\"?]')
 _SHELL_SAFE = re.compile(r"[A-Za-z0-9_./:,=@+%-]+")
 
 
+@lru_cache(maxsize=1024)
 def python_string(text: str) -> str:
     body = _PYTHON_ESCAPED.sub(_python_escape, text)
     # As formatters do, take the quotes that need fewer escapes.
@@ -23,6 +25,7 @@ def _python_escape(match: re.Match[str]) -> str:
     return char if char.isalnum() else char.encode("unicode_escape").decode()
 
 
+@lru_cache(maxsize=1024)
 def c_string(text: str) -> str:
     # Three-digit octal, since a hex escape would swallow the digits that follow it.
     escaped = _C_ESCAPED.sub(

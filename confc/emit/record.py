@@ -28,7 +28,9 @@ def is_output_path(path: str) -> bool:
 
 def digest(content: bytes) -> str:
     """Blind to line endings, since git may change those and that is no edit."""
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:32]
+    if b"\r" in content:  # far quicker to rule out than the pair
+        content = content.replace(b"\r\n", b"\n")
+    return hashlib.sha256(content).hexdigest()[:32]
 
 
 def parse(content: bytes) -> Record:

@@ -1,7 +1,6 @@
 """Settles what the spec left open: the file, the backend, the defaults, the ways round faults."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from confc.diagnostics import Origin, Report
@@ -28,7 +27,7 @@ class Resolver:
     def resolve(self, target: Target, report: Report) -> Target:
         """The target with those of its deployments that could be settled."""
         if "runtime" in target.unknown:
-            return replace(target, deployments=())
+            return target.but(deployments=())
         table = runtime_table(target.runtime)
         facts = {
             "runtime": target.runtime,
@@ -45,8 +44,7 @@ class Resolver:
             for key, setting in one.settings.items()
             if key.startswith("env.") and key not in target.settings
         }
-        return replace(
-            target,
+        return target.but(
             settings={**target.settings, **added},
             deployments=deployments,
             platform=facts["platform"],
@@ -66,7 +64,7 @@ class Resolver:
             settings["available"] = Setting(
                 backends, Origin(note=f"built-in for {facts['platform']}")
             )
-        deployment = replace(deployment, settings=settings)
+        deployment = deployment.but(settings=settings)
         chosen = choose_model(deployment, table, facts["version"], self.files, report)
         if chosen is None:
             return None
@@ -78,8 +76,8 @@ class Resolver:
         settings = merge([sidecar_layer(deployment, model, self.files, report), settings])
         if value_of(settings, "backend") == "auto":
             settings["backend"] = Setting(backend, Origin(note="chosen automatically"))
-        deployment = replace(
-            deployment, settings=settings, model=model, reasons=(*file_reasons, *backend_reasons)
+        deployment = deployment.but(
+            settings=settings, model=model, reasons=(*file_reasons, *backend_reasons)
         )
         derive = self.derive(table.name)
         return avoid_faults(

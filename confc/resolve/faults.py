@@ -1,7 +1,6 @@
 """Takes the way round each known fault that a deployment would run into."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from confc.diagnostics import Report, is_allowed
 from confc.ir import Deployment
@@ -31,7 +30,7 @@ def avoid_faults(
                 blockers += undone
                 continue
             layer = {key: as_setting(key, value, code) for key, value in way.set.items()}
-            changed = replace(unsettled, settings=merge([unsettled.settings, layer]))
+            changed = unsettled.but(settings=merge([unsettled.settings, layer]))
             result = settle(changed)
             if table.errors(result.values) <= table.errors(deployment.values):
                 report.add(

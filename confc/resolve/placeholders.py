@@ -17,6 +17,8 @@ def expand_paths(deployment: Deployment, report: Report) -> dict[str, Setting] |
 
     def expand(text: str, at: Origin) -> str:
         nonlocal failed
+        if "{" not in text and "}" not in text:
+            return text
         if strange := [found for found in _BRACES.findall(text) if found not in meanings]:
             help = "a path may hold {model} and {target}; write {{ and }} for the braces themselves"
             message = f"{brief(strange[0])} is not a placeholder"

@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from confc.diagnostics import Origin
@@ -33,6 +32,24 @@ def _groups() -> list[tuple[list[Condition], list[str]]]:
             groups[name] = [Condition(source) for source in key.concerns], []
         groups[name][1].append(key.name)
     return list(groups.values())
+
+
+@cache
+def _asked() -> list[str]:
+    named = {key for conditions, _ in _groups() for one in conditions for key in one.keys}
+    return sorted({*named, "version", "written"})
+
+
+@lru_cache(maxsize=256)
+def _concerning(*answers: object) -> list[str]:
+    """The keys that concern a deployment with these values for `_asked()`; few of them differ."""
+    values = dict(zip(_asked(), answers, strict=True))
+    return [
+        key
+        for conditions, keys in _groups()
+        if all(condition.holds(values) for condition in conditions)
+        for key in keys
+    ]
 
 
 def value_of(settings: Settings, key: str) -> Any:
@@ -75,20 +92,13 @@ def settle(
                     settings[key] = as_setting(key, value, row.why)
                     everything[key] = settings[key].value
 
-    values = {}
-    for conditions, keys in _groups():
-        for condition in conditions:
-            if not condition.holds(everything):
-                break
-        else:
-            for key in keys:
-                values[key] = everything[key]
+    values = {key: everything[key] for key in _concerning(*map(everything.get, _asked()))}
     for key in [key for key in settings if key not in values]:
         if key_of(key).name in values:  # an entry of an open table
             values[key] = everything[key]
         else:
             del settings[key]
     values.update(known, written=known["written"] & settings.keys())
-    deployment = replace(deployment, settings=settings, values=values)
+    deployment = deployment.but(settings=settings, values=values)
     values.update(derive(deployment))
     return deployment

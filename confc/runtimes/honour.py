@@ -1,7 +1,5 @@
 """A written setting that no row gave effect to would be ignored, and so is an error."""
 
-from dataclasses import replace
-
 from confc.diagnostics import Report
 from confc.ir import Deployment
 from confc.runtimes.calls import calls_of, keys_behind
@@ -80,7 +78,7 @@ def _can(
     table: RuntimeTable,
 ) -> bool:
     """Whether the key would be honoured, in these languages, after the changes."""
-    changed = replace(deployment, values={**deployment.values, **changes})
+    changed = deployment.but(values={**deployment.values, **changes})
     return any(
         key_of(key).name in call.honours and all(name in call.spellings for name in languages)
         for call in calls_of(changed, table)

@@ -1,7 +1,6 @@
 """Plans a target's calls, and sees that they say all that the spec says, in every language."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from confc.diagnostics import Origin, Report
 from confc.ir import Call, Deployment, Setting, Target
@@ -28,12 +27,12 @@ def plan(target: Target, report: Report) -> Target:
         honoured = frozenset(key for call in calls for key in call.honours)
         dropped = check_honoured(deployment, honoured, table, report)
         printed = tuple(call for call in calls if call.spellings)
-        deployments.append(replace(deployment, calls=printed, honoured=honoured, dropped=dropped))
-    target = replace(target, deployments=tuple(deployments), emit=emit)
+        deployments.append(deployment.but(calls=printed, honoured=honoured, dropped=dropped))
+    target = target.but(deployments=tuple(deployments), emit=emit)
     if added := hook(target.runtime, "environment")(target):
         origin = Origin(note="built-in")
         variables = {f"env.{name}": Setting(text, origin) for name, text in added.items()}
-        target = replace(target, settings={**variables, **target.settings})
+        target = target.but(settings={**variables, **target.settings})
     return target
 
 

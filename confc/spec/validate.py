@@ -1,5 +1,6 @@
 """Validates a parsed file with jsonschema, and reports what fails in the user's words."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -19,13 +20,33 @@ _HOMES = {
     "setting": "[defaults], a model, a target or a cell",
 }
 _MOST_ERRORS = 500
+_PASSED: set[tuple[int, type, object]] = set()
+
+
+def _properties(
+    validator: Any, properties: Schema, table: object, _: Schema
+) -> Iterator[ValidationError]:
+    """The keyword `properties`, but a word or a number that has passed is not checked again.
+
+    The layers of a large spec repeat the same few values, and set few of the many keys.
+    """
+    for name, value in table.items() if isinstance(table, dict) else ():
+        if (schema := properties.get(name)) is None:
+            continue
+        case = (id(schema), type(value), value) if isinstance(value, str | int) else None
+        if case not in _PASSED:
+            errors = list(validator.descend(value, schema, path=name, schema_path=name))
+            if case and not errors:
+                _PASSED.add(case)
+            yield from errors
 
 
 @cache
 def _validator() -> Validator:
     # JSON Schema counts 4.0 as an integer; TOML and the runtimes' setters do not.
     types = Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, v: type(v) is int)
-    strict = validators.extend(Draft202012Validator, type_checker=types)  # type: ignore[no-untyped-call]
+    keywords = {"properties": _properties}
+    strict = validators.extend(Draft202012Validator, keywords, type_checker=types)  # type: ignore[no-untyped-call]
     validator: Validator = strict(spec_schema())
     return validator
 
@@ -33,7 +54,9 @@ def _validator() -> Validator:
 def validated(data: dict[str, Any], source: Source, report: Report) -> dict[str, Any]:
     """The data in its one spelling, with REFUSED in the place of each wrong value."""
     data = dict(normalise(data, spec_schema(), (), source, report))
-    for error in list(_validator().iter_errors(data)):
+    errors = list(_validator().iter_errors(data))
+    _PASSED.clear()
+    for error in errors:
         path = tuple(error.absolute_path)
         if error.validator == "additionalProperties":
             _unknown_keys(error, Origin(source, path), report)

@@ -3,7 +3,6 @@
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -65,7 +64,7 @@ def vary(
         return found
     # The target's other models may have brought variables into the process.
     settings = {**found.target.settings, **target.settings}
-    return found._replace(target=replace(found.target, settings=settings))
+    return found._replace(target=found.target.but(settings=settings))
 
 
 def invent(
@@ -122,7 +121,7 @@ class Loaded:
         # Profiles and caches land here, where an interrupt can't leave half of one behind.
         self.folder = Path(tempfile.mkdtemp(dir=scratch))
         self.module = self.folder / "generated.py"
-        alone = replace(unit.target, deployments=(unit.deployment,), emit=("python",))
+        alone = unit.target.but(deployments=(unit.deployment,), emit=("python",))
         self.module.write_bytes(next(render_target(unit.program, alone)).content)
         self.worker = Worker(python, self.folder, unit.target.env)
 

@@ -98,6 +98,8 @@ def test_every_key_has_a_description_and_valid_examples():
             Draft202012Validator(schema).validate(value)
         if "x-concerns" in schema:
             assert_sound(Condition(schema["x-concerns"]))
+            # Such a condition is given only the values that it names as keys.
+            assert not re.search(r'"(above|below)": "', json.dumps(schema["x-concerns"])), name
 
 
 def test_the_files_in_schemas_mean_what_their_merged_form_does():
