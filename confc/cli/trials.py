@@ -38,7 +38,7 @@ def add_trial(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="[TARGET=]PATH",
-        help="the interpreter that has the runtime (repeatable; default: confc's own)",
+        help="an interpreter that has the runtime (repeatable; default: confc's own)",
     )
     parser.add_argument(
         "--inputs",
@@ -58,12 +58,12 @@ def trial_options(args: argparse.Namespace, program: "Program") -> "Options":
     # The whole spec's names, so that one command line serves any --target and --model.
     spec = read_spec(program.spec, args.set, Report())
     assert spec
-    pythons: dict[str | None, str] = {}
+    pythons: dict[str | None, list[str]] = {}
     for text in args.python:
         target, path = _named("--python", text, "target", spec.targets)
-        if pythons.setdefault(target, path) != path:
-            message = f"--python names two interpreters for {target or 'every target'}"
-            raise UsageError(message, "say which is for which: --python TARGET=PATH")
+        pythons.setdefault(target, []).append(path)
+        if target and len(set(pythons[target])) > 1:
+            raise UsageError(f"--python names two interpreters for {target}", "keep one")
     inputs: dict[str, list[Path]] = {}
     for text in args.inputs:
         model, path = _named("--inputs", text, "model", spec.models)

@@ -77,6 +77,10 @@ def tune(
                 reference = Reference(loaded.folder / "outputs.npz", "the present settings")
                 loaded.ask("save", "saving its outputs", path=str(reference.outputs))
             _race(bench, job, present, reference, precisions, deadline, tuning, progress)
+        if {entry.status for entry in tuning.entries[1:]} == {"untried"}:
+            message = "the budget ran out before any candidate was tried"
+            help = "raise --budget, or tune fewer deployments at a time with --target and --model"
+            report.warning("not-tuned", message, help, deployment.at(), deployment)
     except Failure as failure:
         tuning.entries = []
         condemn(job, failure, tuning.present, report)

@@ -8,20 +8,21 @@ from statistics import median
 from typing import Any, Literal, NamedTuple
 
 from confc.diagnostics import Diagnostic, Report
-from confc.ir import Deployment
+from confc.ir import Deployment, Target
 from confc.tables import load_table
 from confc.trial.cases import Case, cases_for
 from confc.trial.machine import Interpreter, examine, this_platform
 from confc.trial.process import Failure
 from confc.trial.reference import Reference, References
 from confc.trial.stats import percentile
-from confc.trial.unit import Loaded, Unit, vary
+from confc.trial.unit import Loaded, Unit, runtime_name, vary
+from confc.words import show_version
 
 Verdict = Literal["passed", "failed", "ran, not compared", "skipped"]
 
 
 class Options(NamedTuple):
-    pythons: Mapping[str | None, str]  # by target; None for the rest
+    pythons: Mapping[str | None, Sequence[str]]  # by target; None for the rest
     inputs: Mapping[str, Sequence[Path]]  # by model
     overrides: Sequence[str]
     timeout: float
@@ -63,15 +64,15 @@ class Bench:
 
     def __init__(self, options: Options, scratch: Path) -> None:
         self.options, self.scratch = options, scratch
-        pythons = {None: sys.executable, **options.pythons}
-        examined = {python: examine(python, scratch) for python in dict.fromkeys(pythons.values())}
-        self._interpreters = {target: examined[python] for target, python in pythons.items()}
+        self._pythons = {None: [sys.executable], **options.pythons}
+        paths = dict.fromkeys(path for some in self._pythons.values() for path in some)
+        self._interpreters = {path: examine(path, scratch) for path in paths}
         self._references = References(scratch, options.timeout)
 
     def job(self, unit: Unit) -> Job | str:
         """The job, or why the unit is skipped."""
         target, name = unit.target, unit.deployment.name
-        interpreter = self._interpreters.get(target.name, self._interpreters[None])
+        interpreter = self._interpreter_for(target)
         cases = cases_for(unit.deployment, self.options.inputs.get(name, ()))
         # The default platform is no statement about the machine.
         stated = target.written("platform") or target.platform != "linux-x86_64"
@@ -87,6 +88,18 @@ class Bench:
         if not cases and unit.file.exists():
             return f"its inputs are unknown; write inputs.NAME, or pass --inputs {name}=FILE.npz"
         return Job(unit, interpreter, cases)
+
+    def _interpreter_for(self, target: Target) -> Interpreter:
+        """The first that has the target's version of the runtime, else the first that has any."""
+
+        def distance(interpreter: Interpreter) -> int:
+            if target.runtime not in interpreter.runtimes:
+                return 2
+            found = runtime_name(target.runtime, interpreter.runtimes[target.runtime])
+            return found != f"{target.runtime}@{show_version(target.version)}"
+
+        paths = self._pythons.get(target.name, self._pythons[None])
+        return min((self._interpreters[path] for path in paths), key=distance)
 
     def reference(self, job: Job) -> Reference:
         others = (each for each in self._interpreters.values() if each != job.interpreter)

@@ -183,5 +183,5 @@ def test_flat_outputs_lower_no_precision_and_a_spent_budget_tries_nothing(tmp_pa
     status, found = trial("tune", tmp_path, text, *args)
     (row,) = found["deployments"]
     assert (status, row["winner"]) == (0, {})
-    assert ("warning", "not-tuned") in codes(found)
+    assert codes(found).count(("warning", "not-tuned")) == 2
     assert {one["status"] for one in row["candidates"] if one["settings"]} == {"untried"}

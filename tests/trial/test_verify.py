@@ -43,7 +43,7 @@ def test_a_spec_with_an_error_is_not_run(tmp_path, command):
     [
         (["--python", "cpuu=python"], 'did you mean "cpu"'),
         (["--python", "absent"], "not a program"),
-        (["--python", "a", "--python", "b"], "two interpreters"),
+        (["--python", "cpu=a", "--python", "cpu=b"], "two interpreters"),
         (["--inputs", "x.npz"], "names no model"),
         (["--inputs", "nett=x.npz"], 'did you mean "net"'),
         (["--inputs", "net=absent.npz"], "No such file"),
@@ -59,6 +59,27 @@ def test_a_wrong_call(tmp_path, monkeypatch, args, words):
     done = confc("verify", write_spec(tmp_path, TINY), *args)
     assert (done.returncode, done.stdout) == (2, "")
     assert words in done.stderr
+
+
+@runtime
+def test_each_target_takes_the_interpreter_that_has_its_runtime(tmp_path):
+    spec = (
+        TINY
+        + """
+        [targets.older]
+        runtime = "onnxruntime@1.24"
+        [targets.intel]
+        runtime = "openvino@2026.5"
+    """
+    )
+    names = "openvino", "onnxruntime-openvino", "onnxruntime"
+    args = [word for name in names for word in ("--python", environment(name).python)]
+    status, found = trial("verify", tmp_path, spec, *args)
+    assert status == 0
+    # Another version than the spec's would give a warning.
+    assert [(row["verdict"], row["warnings"]) for row in found["deployments"]] == [
+        ("passed", [])
+    ] * 3
 
 
 @runtime
