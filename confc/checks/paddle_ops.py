@@ -18,7 +18,7 @@ _MADE = ("fc", "mul", "matmul", "matrix_multiply", "conv2d", "conv2d_fusion")
 def check_deployment(deployment: Deployment, report: Report) -> None:
     ops = deployment.get("ops")
     for key in _LISTS if ops and deployment["backend"] == "paddle" else ():
-        for item in deployment.get(key) or ():
+        for item in deployment[key] if deployment.written(key) else ():
             op = item.removeprefix("pd_op.") if deployment["dialect"] == "pir" else item
             if op not in ops and op not in _MADE and not op.startswith(("fused_", "fusion_")):
                 help = suggest(op, sorted(ops), f"its ops are {listing(sorted(ops), most=24)}")

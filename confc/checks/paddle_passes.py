@@ -5,24 +5,12 @@ from functools import cache
 from confc.diagnostics import Report
 from confc.ir import Deployment
 from confc.resources import resource_folder
+from confc.tables import load_table
 from confc.tables.runtime import runtime_table
 from confc.words import brief, nearest, show, show_version
 
 _IRS = {"legacy": "the old IR", "pir": "the new IR"}
 _DELETE, _APPEND, _INSERT = (f"paddle.passes.{edit}" for edit in ("delete", "append", "insert"))
-# The predictor adds these to each list of the new IR.
-_ALWAYS = (
-    "auto_layout_pass",
-    "auto_mixed_precision_pass",
-    "common_subexpression_elimination_pass",
-    "constant_folding_pass",
-    "dead_code_elimination_pass",
-    "inplace_pass",
-    "params_sync_among_devices_pass",
-    "remove_shadow_feed_pass",
-    "replace_fetch_with_shadow_output_pass",
-    "transfer_layout_pass",
-)
 
 
 @cache
@@ -35,9 +23,21 @@ def pipelines(ir: str, version: str) -> dict[str, list[str]]:
     }
 
 
+def _always(ir: str) -> list[str]:
+    return load_table("paddle/passes.toml")["always"].split() if ir == "pir" else []
+
+
 @cache
-def _known(ir: str, version: str) -> frozenset[str]:
-    return frozenset(_ALWAYS if ir == "pir" else ()).union(*pipelines(ir, version).values())
+def known_passes(ir: str, version: str) -> frozenset[str]:
+    return frozenset(_always(ir)).union(*pipelines(ir, version).values())
+
+
+def _can_be_added(name: str, pipeline: list[str] | None, ir: str, version: str) -> bool:
+    if name in (pipeline or ()):
+        return True
+    if name in load_table("paddle/passes.toml")["bound"][ir].split():
+        return False
+    return pipeline is None or name in pipelines(ir, version)["registered"]
 
 
 def _pipeline(deployment: Deployment, ir: str, version: str) -> list[str] | None:
@@ -63,7 +63,7 @@ def check_deployment(deployment: Deployment, report: Report) -> None:
 
     for name in delete if deployment.written(_DELETE) else ():
         at = deployment.at_item(_DELETE, name)
-        if name not in _known(ir, version):
+        if name not in known_passes(ir, version):
             message, help = _unknown(name, ir, version, "and would ignore its deletion")
             report.warning(f"unknown-pass/{name}", message, help, at, deployment)
         elif own and not _may_run(name, pipeline, ir, deployment):
@@ -75,12 +75,17 @@ def check_deployment(deployment: Deployment, report: Report) -> None:
     added = [(name, deployment.at_item(_APPEND, name)) for name in append]
     added += [(item["name"], deployment.at_item(_INSERT, item)) for item in insert]
     for name, at in added:
-        if name not in _known(ir, version):
+        if name not in known_passes(ir, version):
             message, help = _unknown(name, ir, version, "and would throw as it loads the model")
             report.error(f"unknown-pass/{name}", message, help, at, deployment)
         elif name in delete:
             message = f"{name} is both added and deleted"
             report.error("conflict", message, "remove one of the two", at, deployment)
+        elif not _can_be_added(name, pipeline, ir, version):
+            code = f"unknown-pass/{name}"
+            message = f"{name} is for other hardware or settings, and would fail here"
+            help = f"remove it; if it works in your build, write allow = [{show(code)}]"
+            report.error(code, message, help, at, deployment)
 
     for count, item in enumerate(insert if ir == "legacy" else (), len(pipeline or ())):
         if item["index"] > count:
@@ -92,7 +97,7 @@ def check_deployment(deployment: Deployment, report: Report) -> None:
 
 
 def _may_run(name: str, pipeline: list[str] | None, ir: str, deployment: Deployment) -> bool:
-    if ir == "pir" and name in _ALWAYS:
+    if name in _always(ir):
         return True
     # A lower precision and cuDNN change the list in ways that the tables don't follow.
     changed = deployment["precision"] in ("fp16", "bf16") or deployment.get("gpu.cudnn")
@@ -101,9 +106,11 @@ def _may_run(name: str, pipeline: list[str] | None, ir: str, deployment: Deploym
 
 def _unknown(name: str, ir: str, version: str, effect: str) -> tuple[str, str]:
     message = f"Paddle {version} has no pass {brief(name)} on {_IRS[ir]}, {effect}"
-    hints = [f"did you mean {show(close)}?" for close in nearest(name, sorted(_known(ir, version)))]
+    hints = [
+        f"did you mean {show(close)}?" for close in nearest(name, sorted(known_passes(ir, version)))
+    ]
     other = "pir" if ir == "legacy" else "legacy"
-    if version != "2.6" and name in _known(other, version):
+    if version != "2.6" and name in known_passes(other, version):
         hints.insert(0, f"that is a pass of {_IRS[other]}")
     accept = f"if your build has it, write allow = [{show(f'unknown-pass/{name}')}]"
     return message, "; ".join(hints) or accept

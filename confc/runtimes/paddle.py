@@ -1,10 +1,12 @@
 """Paddle Inference: the values that its rows and templates need beside the settings."""
 
+import zlib
 from typing import Any
 
 from confc.checks.cinn import whitelist
 from confc.ir import Deployment, Shapes, Target
 from confc.tables import load_table
+from confc.words import show
 
 _OP_SETS = {
     "onednn_op_set": "onednn.ops",
@@ -12,6 +14,8 @@ _OP_SETS = {
     "int8_op_set": "onednn.int8_ops",
     "fp32_op_set": "gpu.fp32_ops",
 }
+# Paddle reads the list for bf16 after its passes have renamed these.
+_FUSED = {"conv2d": "fused_conv2d", "matmul": "fused_matmul", "matmul_v2": "fused_matmul"}
 
 
 def derive(deployment: Deployment) -> dict[str, Any]:
@@ -31,6 +35,7 @@ def derive(deployment: Deployment) -> dict[str, Any]:
         **{name: frozenset(deployment.get(key) or ()) for name, key in _OP_SETS.items()},
         **_cinn(deployment),
     }
+    values["bf16_op_set"] |= {_FUSED[op] for op in values["bf16_op_set"] & _FUSED.keys()}
     return values | _tensorrt(deployment) if deployment["engine"] == "tensorrt" else values
 
 
@@ -94,6 +99,7 @@ def _tensorrt(deployment: Deployment) -> dict[str, Any]:
         if tensor.shape is not None and -1 not in tensor.shape
     } | deployment.inputs
     types = {tensor.name: tensor.dtype for tensor in declared}
+    written = sorted(item for item in ranges.items() if deployment.written(f"inputs.{item[0]}"))
     batches = [shapes.max[0] for shapes in ranges.values() if shapes.max]
     precision = deployment["precision"]
     if precision == "stored":
@@ -111,6 +117,7 @@ def _tensorrt(deployment: Deployment) -> dict[str, Any]:
         "typed_ranges": {
             name: (types.get(name) or "float32", *shapes) for name, shapes in ranges.items()
         },
+        "shapes_key": zlib.crc32(show(written).encode()),
         "max_batch": deployment["tensorrt.max_batch"] or max(batches, default=1),
         "engine_precision": precision,
         "conversion": _conversion(deployment, precision),

@@ -10,6 +10,7 @@ from confc.checks.converted_ops import first_versions
 from confc.diagnostics import Report
 from confc.pipeline import analyse
 from confc.tables.runtime import runtime_table
+from confc.trial.machine import cpu
 from tests.fastdeploy import specs
 from tests.fastdeploy.scripts import python
 from tests.harness import (
@@ -47,6 +48,27 @@ def test_ppocr_agrees_with_plain_paddle(tmp_path, backend, format):
     assert python(tmp_path, script, *(one.npy for one in models.values()))["backend"] == backend
     for name, sample in models.items():
         assert sample.error(tmp_path / f"{name}.npy") < 1e-3, name
+
+
+def test_openvino_spoils_the_detector_without_the_way_round(tmp_path):
+    if not {"avx512_bf16", "amx_bf16"} & set(cpu()[1]):
+        pytest.skip("this CPU has no bf16")
+    det = ppocr()["det"]
+    text = f"""
+        name = "app"
+        models.det.path = '{det.onnx}'
+        [targets.t]
+        runtime = "fastdeploy@1.0.7"
+        backend = "openvino"
+        allow = ["known-fault/openvino-bf16"]
+    """
+    build(tmp_path, text)
+    script = """
+        np.save("det", target("t").det.load().run({"x": np.load(sys.argv[1])})[0])
+        print("null")
+    """
+    python(tmp_path, script, det.npy)
+    assert det.error(tmp_path / "det.npy") > 0.1
 
 
 def test_arrays_that_fastdeploy_would_misread_or_abort_on(everything):

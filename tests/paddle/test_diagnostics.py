@@ -56,6 +56,18 @@ SETTINGS = [
     ("3.3", NEW, 'paddle.passes.insert = [{ index = 0, name = "inplace_pass" }]', "", "error unsupported-setting/paddle.passes.insert"),
     ("3.3", OLD, 'onednn.enabled = false\npaddle.passes.append = ["is_test_pass"]', "", "error unsupported-setting/paddle.passes", "lost"),
     ("3.3", OLD, 'paddle.passes = { append = ["is_test_pass"], delete = ["is_test_pass"] }', "", "error conflict"),
+    ("3.3", NEW, 'paddle.passes.append = ["constant_folding_pass"]', "", "error unknown-pass/constant_folding_pass", "other hardware"),
+    ("3.3", OLD, 'paddle.passes.append = ["tensorrt_subgraph_pass"]', "", "error unknown-pass/tensorrt_subgraph_pass"),
+    ("3.3", NEW, 'paddle.passes.delete = ["dead_code_elimination_pass"]', "", "error known-fault/needed-pass"),
+    ("3.3", OLD, 'precision = "bf16"\npaddle.passes.delete = ["cpu_bfloat16_pass"]', "", "error precision", "fp32"),
+    ("2.6", OLD, 'precision = "bf16"\npaddle.passes.delete = ["mkldnn_placement_pass"]', "", "error precision", "fp32"),
+    ("3.3", OLD, GPU + 'precision = "fp16"\npaddle.passes.delete = ["auto_mixed_precision_pass"]', "", "error precision"),
+    ("3.3", OLD, 'engine = "openvino"\npaddle.passes.delete = ["openvino_subgraph_pass"]', "", "error conflict", "engine"),
+    ("2.6", OLD, TRT + 'paddle.passes.delete = ["tensorrt_subgraph_pass"]', "", "error conflict", "engine"),
+    # Settings that Paddle takes, and that may do nothing
+    ("2.6", OLD, "profile = true", "", "warning no-effect", "3.0"),
+    ("3.3", OLD, "paddle.keep_optimized = true", "", "warning no-effect", "cache_dir"),
+    ("3.3", OLD, 'precision = "bf16"\nonednn.bf16_ops = ["conv2d"]', "", "warning precision", "next to it"),
     # Architectures
     ("3.3", OLD, TRT + 'architecture = "FasterRCNN-ResNet50-FPN"', "", "error known-fault/tensorrt-blocklist"),
     ("3.3", OLD, 'architecture = "UVDoc"', "", "warning known-fault/onednn-blocklist", "off"),
@@ -111,6 +123,7 @@ CLEAN = [
     ("3.3", OLD, 'paddle.passes.insert = [{ index = 53, name = "is_test_pass" }]', C),
     ("3.3", OLD, 'engine = "ort"\noptimize = false', ""),
     ("3.3", "upsample-pir4", "paddle.optimization_level = 1", ""),
+    ("3.3", OLD, 'paddle.compiler = "auto"\narchitecture = "ResNet50"\nonednn.fc_passes = false', ""),
 ]
 # fmt: on
 

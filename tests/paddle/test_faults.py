@@ -1,10 +1,13 @@
 """Each known fault that a CPU can show is real without its way round, and gone with it."""
 
+import re
+
 import numpy as np
 import pytest
 
+from confc.checks.paddle_passes import known_passes
 from tests.harness import TINY_OUTPUT, check, ppocr
-from tests.paddle.support import generate, spec, wheel
+from tests.paddle.support import generate, sections, spec, wheel
 
 pytestmark = pytest.mark.runtime
 
@@ -110,6 +113,51 @@ def test_bf16_on_the_old_ir(tmp_path):
         pytest.skip("Paddle's bf16 needs a CPU with AVX-512")
     found = try_both(tmp_path, "3.2", {"half": ("bf16-old-ir", ppocr()["det"].paddle, lines)})
     assert "elementwise_mul" in found["half"]
+
+
+@pytest.mark.parametrize("version", ["2.6", "3.3"])
+def test_a_list_of_ops_for_bf16_reaches_the_kernels(tmp_path, version):
+    """On 3.3 the detector gets a list as its way round, since the new IR would crash."""
+    if not has_avx512():
+        pytest.skip("Paddle's bf16 needs a CPU with AVX-512")
+    det, half = ppocr()["det"].paddle, 'precision = "bf16"\n'
+    models = {"listed": (det, half + 'onednn.bf16_ops = ["conv2d"]'), "whole": (det, half)}
+    script = """
+        import numpy, app
+        for name, loader in app.MODELS.items():
+            print("@@", name, flush=True)
+            loader.load().run({"x": numpy.ones((1, 3, 64, 64), "float32")})
+    """
+    generated = generate(tmp_path, version, models)
+    done = wheel(version).run(script, path=generated, env={"ONEDNN_VERBOSE": "1"})
+    for name, trace in sections(done.stdout).items():
+        assert re.search("exec,cpu,convolution.*src.bf16", trace), name
+
+
+def test_auto_keeps_onednn_rather_than_the_new_ir(tmp_path):
+    lines = 'paddle.compiler = "auto"\narchitecture = "PP-LiteSeg-T"'
+    code = generate(tmp_path, "3.3", {"det": (ppocr()["det"].paddle, lines)}) / "app.py"
+    assert "config.enable_mkldnn()" in code.read_text()
+    assert "config.enable_new_ir(False)" in code.read_text()
+
+
+@pytest.mark.parametrize(("ir", "model"), [("legacy", "tiny-pdmodel"), ("pir", "tiny-pir4")])
+def test_every_edit_of_the_passes_is_refused_or_runs(tmp_path, ir, model):
+    edits = [("append", name) for name in sorted(known_passes(ir, "3.3"))]
+    edits += [("delete", name) for _, name in edits]
+    models = {
+        f"{edit}_{name}"[-60:].lstrip("_"): (model, f'paddle.passes.{edit} = ["{name}"]')
+        for edit, name in edits
+    }
+    # An error refuses the edit, and a note says that it changes nothing.
+    for one in check(tmp_path, spec("3.3", models)):
+        for label in one["deployments"] * (one["severity"] != "warning"):
+            models.pop(label.removeprefix("t/"), None)
+    generated = generate(tmp_path, "3.3", models, 'emit = ["python"]')
+    found = wheel("3.3").json(TRY_EACH, path=generated, cwd=tmp_path)
+    assert len(found) > 100
+    assert {name: one for name, one in found.items() if isinstance(one, str)} == {}
+    np.testing.assert_allclose(list(found.values()), [TINY_OUTPUT] * len(found), atol=1e-3)
 
 
 def test_faults_of_2_6(tmp_path):

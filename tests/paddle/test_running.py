@@ -11,6 +11,7 @@ from tests.paddle.drivers import C_RUN, drive
 from tests.paddle.support import (
     ALL_LANGUAGES,
     VERSIONS,
+    diagnose,
     generate,
     link_c,
     link_cpp,
@@ -242,6 +243,7 @@ def test_int8_reaches_the_kernels(tmp_path, version):
     wheel("2.6").run(QUANTISE, MODELS / "tiny-pdmodel", cwd=tmp_path)
     lines = {"stored": "", "whole": 'precision = "int8"'}
     lines["listed"] = 'precision = "int8"\nonednn.int8_ops = ["fc"]'
+    lines["automatic"] = 'paddle.compiler = "auto"\narchitecture = "ResNet50"'  # it gives way
     models = {name: (tmp_path / "quantised", text) for name, text in lines.items()}
     generated = generate(tmp_path, version, models)
     found = drive("python", generated, version, models, env={"ONEDNN_VERBOSE": "1"})
@@ -249,6 +251,23 @@ def test_int8_reaches_the_kernels(tmp_path, version):
     assert in_int8 == ["whole"]
     for text in found.values():
         np.testing.assert_allclose(numbers(text), TINY_OUTPUT, atol=0.05)
+
+
+def test_a_quantised_model_fails_on_the_new_ir(tmp_path):
+    wheel("2.6").run(QUANTISE, MODELS / "tiny-pdmodel", cwd=tmp_path)
+    model, lines = tmp_path / "quantised", "paddle.new_ir = true\n"
+    errors = [one for one in diagnose(tmp_path, "3.3", model, lines) if one["severity"] == "error"]
+    assert [one["code"] for one in errors] == ["known-fault/quantised-new-ir"]
+    models = {"net": (model, lines + 'allow = ["known-fault/quantised-new-ir"]')}
+    found = drive("python", generate(tmp_path, "3.3", models), "3.3", models)
+    assert "does not match the type of data" in found["net"]
+
+
+def test_the_profile_is_written(tmp_path):
+    generated = generate(tmp_path, "3.3", {"net": ("tiny-pdmodel", "profile = true")})
+    script = "import app, numpy; app.net.load().run({'x': numpy.ones((1, 3, 8, 8), 'float32')})"
+    wheel("3.3").run(script, path=generated, cwd=tmp_path)
+    assert (tmp_path / "profile.log").exists()
 
 
 WEIGHTLESS = """

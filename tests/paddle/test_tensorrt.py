@@ -40,6 +40,8 @@ model = app.net.load(collect_shapes=True)
 found |= {"info": model.info, "y": model.run({"x": x})[0].ravel().tolist()}
 found |= {"after": error(app.net.load), "other": error(app.other.load)}
 found["bad"] = error(lambda: app.net.load(collect_shapes=[{"x": x[0]}]))
+found["empty"] = [error(lambda: app.net.load(collect_shapes=none)) for none in ([], iter([]))]
+found["wider"] = error(app.wider.load)
 print(json.dumps(found))
 """
 
@@ -58,6 +60,7 @@ void Judge(app::detail::Setup setup) {
 int main() {
   Judge(app::net::internal::Describe());
   Judge(app::other::internal::Describe());
+  Judge(app::wider::internal::Describe());
   app::Options options;
   options.root = "by-cpp";
   options.collect_shapes = true;
@@ -76,6 +79,7 @@ static void judge(const app_spec_* spec) {
 int main(void) {
   judge(&app_net_model_);
   judge(&app_other_model_);
+  judge(&app_wider_model_);
   const app_options options = {.root = "by-c", .collect_shapes = 1};
   run(app_net_load(&options, NULL, 0));
   return 0;
@@ -98,6 +102,7 @@ def ranges(path):
 @pytest.mark.parametrize("version", VERSIONS)
 def test_shapes_are_collected_and_tied_to_their_model(tmp_path, version):
     models = {"net": ("tiny-pdmodel", RANGE), "other": (ppocr()["cls"].paddle, "")}
+    models["wider"] = "tiny-pdmodel", RANGE.replace("64", "128")
     generated = generate(tmp_path, version, models, SHAPE_FILE)
     found = wheel(version).json(COLLECT_PYTHON, path=generated, cwd=tmp_path)
 
@@ -106,6 +111,8 @@ def test_shapes_are_collected_and_tied_to_their_model(tmp_path, version):
     np.testing.assert_allclose(found["y"], TINY_OUTPUT, atol=1e-4)
     assert "no GPU support" in found["after"]
     assert "collected for another model" in found["other"]
+    assert "for other inputs" in found["wider"]
+    assert all("no feeds" in message for message in found["empty"])
     assert found["bad"].startswith("t/net: ")
     assert [path.name for path in (tmp_path / "shapes").iterdir()] == ["all.pbtxt"]
     collected = ranges(tmp_path / "shapes/all.pbtxt")
@@ -116,7 +123,7 @@ def test_shapes_are_collected_and_tied_to_their_model(tmp_path, version):
     cpp = run_native(link_cpp(COLLECT_CPP, generated, version), cwd=tmp_path).stdout
     c = run_native(link_c(C_RUN + COLLECT_C, generated, version), cwd=tmp_path).stdout
     for text in cpp, c:
-        assert text.startswith("fits\n") and "collected for another model" in text
+        assert text.startswith("fits\n") and text.count("collected for another model") == 2
     assert cpp.endswith("none\n")
     assert ranges(tmp_path / "by-cpp/shapes/all.pbtxt") == collected
     assert ranges(tmp_path / "by-c/shapes/all.pbtxt").keys() == collected.keys()
