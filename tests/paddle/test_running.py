@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tests.harness import MODELS, TINY_OUTPUT, ppocr
+from tests.harness.quantised import quantised
 from tests.paddle.drivers import C_RUN, drive
 from tests.paddle.support import (
     ALL_LANGUAGES,
@@ -214,37 +215,12 @@ def test_weights_folder_and_cache(tmp_path, exported, language):
     assert abs(numbers(again()) - TINY_OUTPUT).max() > 0.01
 
 
-QUANTISE = """
-import sys, numpy, paddle
-from paddle.static.quantization import PostTrainingQuantization
-
-class Samples(paddle.io.Dataset):
-    def __len__(self):
-        return 1
-
-    def __getitem__(self, index):
-        return {"x": (numpy.arange(192).reshape(3, 8, 8) / 192).astype("float32")}
-
-paddle.enable_static()
-feeds = [paddle.static.data("x", [-1, 3, 8, 8])]
-names = {"model_filename": "inference.pdmodel", "params_filename": "inference.pdiparams"}
-quantiser = PostTrainingQuantization(
-    paddle.static.Executor(), sys.argv[1], **names, algo="abs_max", onnx_format=True,
-    data_loader=paddle.io.DataLoader(Samples(), feeds, return_list=False),
-    quantizable_op_type=["conv2d"],
-)
-quantiser.quantize()
-quantiser.save_quantized_model("quantised", **names)
-"""
-
-
 @pytest.mark.parametrize("version", VERSIONS)
 def test_int8_reaches_the_kernels(tmp_path, version):
-    wheel("2.6").run(QUANTISE, MODELS / "tiny-pdmodel", cwd=tmp_path)
     lines = {"stored": "", "whole": 'precision = "int8"'}
     lines["listed"] = 'precision = "int8"\nonednn.int8_ops = ["fc"]'
     lines["automatic"] = 'paddle.compiler = "auto"\narchitecture = "ResNet50"'  # it gives way
-    models = {name: (tmp_path / "quantised", text) for name, text in lines.items()}
+    models = {name: (quantised() / "tiny-int8", text) for name, text in lines.items()}
     generated = generate(tmp_path, version, models)
     found = drive("python", generated, version, models, env={"ONEDNN_VERBOSE": "1"})
     in_int8 = [name for name, text in found.items() if re.search("convolution.*wei.s8", text)]
@@ -254,8 +230,7 @@ def test_int8_reaches_the_kernels(tmp_path, version):
 
 
 def test_a_quantised_model_fails_on_the_new_ir(tmp_path):
-    wheel("2.6").run(QUANTISE, MODELS / "tiny-pdmodel", cwd=tmp_path)
-    model, lines = tmp_path / "quantised", "paddle.new_ir = true\n"
+    model, lines = quantised() / "tiny-int8", "paddle.new_ir = true\n"
     errors = [one for one in diagnose(tmp_path, "3.3", model, lines) if one["severity"] == "error"]
     assert [one["code"] for one in errors] == ["known-fault/quantised-new-ir"]
     models = {"net": (model, lines + 'allow = ["known-fault/quantised-new-ir"]')}

@@ -18,10 +18,11 @@ from confc.tables.conditions import parse_version
 from confc.tables.runtime import runtime_table
 from confc.words import show, show_key
 from tests.harness import MODELS
+from tests.harness.quantised import quantised
 
 FILES = {
-    "onnx": ["tiny.onnx", "tiny-opset18.onnx"],
-    "pdmodel": ["tiny-pdmodel"],
+    "onnx": ["tiny.onnx", "tiny-opset18.onnx", "tiny-int8.onnx"],
+    "pdmodel": ["tiny-pdmodel", "tiny-int8"],
     "pir": ["tiny-pir1", "tiny-pir4", "upsample-pir1", "upsample-pir4"],
     "nb": ["tiny-x86.nb", "tiny-arm.nb"],
     "rknn": ["matmul-rk3588.rknn"],
@@ -61,7 +62,8 @@ def bases(runtime: str, on_cpu: bool) -> Iterator[Settings]:
         device = "custom:mlu" if device == "custom" else device
         for backend in fitting(joins, Request(dialect, device, "auto", engine, None)):
             for file in FILES[dialect]:
-                base = {"runtime": runtime, "path": str(MODELS / file), "device": device}
+                folder = quantised() if "int8" in file else MODELS
+                base = {"runtime": runtime, "path": str(folder / file), "device": device}
                 base |= {"backend": backend, "engine": engine}
                 ranges = {("inputs", "x"): RANGE} if "tensorrt" in (backend, engine) else {}
                 yield {(key,): value for key, value in base.items()} | ranges
