@@ -93,6 +93,7 @@ class Model(NamedTuple):
     info: "ModelInfo | None"  # None where the file is not at hand
     weights_folder: bool = False
     others: tuple["Model", ...] = ()  # the entries of `path` that were not chosen
+    scalar_weights: bool = False  # it is quantised, and a tensor of `params` has no dimensions
 
 
 @dataclass(frozen=True, kw_only=True)

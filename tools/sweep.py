@@ -20,8 +20,9 @@ COLUMNS = ("judged", "refused", "right", "lacks", "bugs", "compiled")
 
 
 def on_cpu(name: str, most: int, scratch: Path, tally: Counter[str], forced: Counter[str]) -> None:
-    rng = random.Random(name)
-    for number, base in enumerate(specs.bases(trials.RUNTIMES[name], on_cpu=True)):
+    rng, runtime = random.Random(name), trials.RUNTIMES[name]
+    bases = (*specs.bases(runtime, on_cpu=True), *specs.bases(runtime, on_cpu=True, int8=True))
+    for number, base in enumerate(bases):
         parts = specs.usable(base, on_cpu=True)
         singles = specs.judge([base | part for part in parts])
         endings = trials.execute(name, singles, scratch / f"singles{number}")
@@ -65,7 +66,7 @@ def elsewhere(name: str, count: int, scratch: Path, tally: Counter[str]) -> None
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(trials.RUNTIMES))
-    parser.add_argument("--most", type=int, default=6, help="settings packed into one spec")
+    parser.add_argument("--most", type=int, default=8, help="settings packed into one spec")
     parser.add_argument("--only", choices=["run", "compile"])
     args = parser.parse_args()
     tallies, forced = {}, Counter()

@@ -18,19 +18,22 @@ def first_versions(runtime: str, backend: str) -> dict[str, Version]:
 
 def check_deployment(deployment: Deployment, report: Report) -> None:
     runtime, backend, version = (deployment[key] for key in ("runtime", "backend", "version"))
+    subject = f"backend {show(backend)} of {runtime}@{show_version(version)}"
+    if inside := deployment.get("openvino_inside"):
+        runtime, backend, version = "openvino", "openvino", parse_version(inside)
+        subject = f'engine "openvino", which is OpenVINO {inside},'
     known = first_versions(runtime, backend)
     if deployment["dialect"] != "pdmodel" or not known:
         return
     for op in sorted(deployment.get("ops") or ()):
         if op in known and known[op] <= version:
             continue
-        message = (
-            f"backend {show(backend)} of {runtime}@{show_version(version)} "
-            f"can't convert the op {op}"
-        )
         help = "convert the model with a current paddle2onnx, and give path the ONNX file"
         if op in known:
             help = f"use {runtime}@{show_version(known[op])} or later; or {help}"
         elif runtime == "fastdeploy":
             help = f'set backend = "paddle"; or {help}'
-        report.error(f"no-kernel/{op}", message, help, deployment.at("backend"), deployment)
+        elif inside:
+            help = "remove engine"
+        message, at = f"{subject} can't convert the op {op}", deployment.at("engine", "backend")
+        report.error(f"no-kernel/{op}", message, help, at, deployment)

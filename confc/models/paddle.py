@@ -1,7 +1,7 @@
 """What Paddle's three dialects share: type codes, quantisation ops and the weights file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from confc.models.info import element_count
 from confc.models.protobuf import Message
@@ -26,7 +26,7 @@ def is_quantized(ops: Iterable[str]) -> bool:
     return any(map(_QUANTIZED_OP.search, ops))
 
 
-def walk_weights(source: Source) -> None:
+def weight_ranks(source: Source) -> Iterator[int]:
     """Steps from tensor to tensor of a `.pdiparams`, and raises `CutShort` if one is unfinished.
 
     Stops without a verdict at anything but a plain tensor, such as a tokenizer's vocabulary.
@@ -42,5 +42,7 @@ def walk_weights(source: Source) -> None:
         code = desc.integer(DESC_DTYPE)
         if code not in _TYPES:
             return
-        position += element_count(desc.integers(DESC_DIMS)) * _TYPES[code][1]
+        dims = desc.integers(DESC_DIMS)
+        position += element_count(dims) * _TYPES[code][1]
         source.require(position)
+        yield len(dims)

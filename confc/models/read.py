@@ -30,18 +30,22 @@ def read_model(path: Path) -> ModelInfo:
         return info
 
 
-def check_weights(path: Path) -> None:
-    """Raises `ModelError` if a model's weights file is missing, empty, a stand-in or cut short."""
+def check_weights(path: Path) -> set[int]:
+    """Raises `ModelError` if a model's weights file is missing, empty, a stand-in or cut short.
+
+    Gives the ranks of its tensors, where it is Paddle's.
+    """
     with _opened(path) as source:
         kind = detect.identify(source.peek(0, detect.HEAD), "")
         if kind in ("lfs", "page"):
             raise OtherFile(kind)
         if kind == "weights":
-            from confc.models.paddle import walk_weights
+            from confc.models.paddle import weight_ranks
 
-            walk_weights(source)
-        elif path.suffix in (".pdiparams", ".pdparams") and kind == "checkpoint":
+            return set(weight_ranks(source))
+        if path.suffix in (".pdiparams", ".pdparams") and kind == "checkpoint":
             raise OtherFile(kind)
+    return set()
 
 
 @contextmanager

@@ -25,6 +25,7 @@ class ModelFiles:
         self.locate = cache(self._locate)
         self.read = cache(self._read)
         self.weights_problem = cache(self._weights_problem)
+        self.has_scalars = cache(self._has_scalars)
         self.sidecar = cache(self._sidecar)
 
     def _locate(self, path: str) -> list[Candidate] | ModelError:
@@ -44,6 +45,12 @@ class ModelFiles:
             return models.read_sidecar(self.folder / path)
         except ModelError as error:
             return error
+
+    def _has_scalars(self, path: str) -> bool:
+        try:
+            return 0 in models.check_weights(self.folder / path)
+        except ModelError:
+            return False
 
     def _weights_problem(self, path: str, least: int) -> ModelError | None:
         if not os.path.exists(self.folder / path):
@@ -89,6 +96,8 @@ def choose_model(
     others = (_with_params(o.model, deployment) for o in options if o is not option)
     model = _with_params(option.model, deployment)
     model = model._replace(others=tuple(other for other in others if other.dialect))
+    if model.params and model.info and model.info.quantized:
+        model = model._replace(scalar_weights=files.has_scalars(model.params))
     _report_state(option, model, deployment, files, report)
     if not model.dialect:
         if not report.blames(option.at, deployment.label):

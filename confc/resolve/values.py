@@ -63,6 +63,7 @@ def as_setting(key: str, value: Any, why: str) -> Setting:
 
 def model_facts(model: Model) -> dict[str, Any]:
     facts: dict[str, Any] = {"dialect": model.dialect, "weights_folder": model.weights_folder}
+    facts["model.scalar_weights"] = model.scalar_weights
     if model.info:
         facts.update({f"model.{name}": fact for name, fact in model.info.facts.items()})
         facts.update(ops=model.info.ops, quantized=model.info.quantized)

@@ -1,5 +1,10 @@
-"""The small model with its convolution in int8, as `tiny-int8` (.pdmodel) and `tiny-int8.onnx`."""
+"""The small model with its convolution in int8.
 
+`tiny-int8` is as Paddle 2.6 quantises it, with scales of no dimensions; `tiny-int8-flat` has
+those as vectors; `tiny-int8-fake` has the older fake_quantize ops; and there is `tiny-int8.onnx`.
+"""
+
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +14,10 @@ from onnx import helper, numpy_helper
 from tests.harness.cache import cached
 from tests.harness.environments import environment
 from tests.harness.models import MODELS
+from tests.harness.processes import ROOT
 
 _PADDLE = """
-import sys, numpy, paddle
+import shutil, sys, numpy, paddle
 from paddle.static.quantization import PostTrainingQuantization
 
 class Samples(paddle.io.Dataset):
@@ -31,17 +37,29 @@ quantiser = PostTrainingQuantization(
 )
 quantiser.quantize()
 quantiser.save_quantized_model("tiny-int8", **names)
+
+executor = paddle.static.Executor()
+program, *_ = paddle.static.load_inference_model("tiny-int8/inference", executor)
+weights = [v for v in program.list_vars() if v.persistable and v.name not in ("feed", "fetch")]
+for scale in (v for v in weights if v.name.endswith("@scale")):
+    tensor = paddle.static.global_scope().find_var(scale.name).get_tensor()
+    tensor.set(numpy.array(tensor).ravel(), paddle.CPUPlace())
+shutil.copytree("tiny-int8", "tiny-int8-flat")
+paddle.static.save_vars(
+    executor, "tiny-int8-flat", program, vars=weights, filename="inference.pdiparams"
+)
 """
 
 
 def quantised() -> Path:
-    """The folder that holds both."""
+    """The folder that holds them."""
     return cached("quantised", Path(__file__).read_text("utf-8"), _make)
 
 
 def _make(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     environment("paddle-2.6").run(_PADDLE, MODELS / "tiny-pdmodel", cwd=folder)
+    shutil.copytree(ROOT / "tests/lite/models/quantized", folder / "tiny-int8-fake")
     model = onnx.load(MODELS / "tiny.onnx")
     graph, conv = model.graph, model.graph.node[0]
     for index, (scale, zero) in enumerate([(1 / 255, np.uint8(0)), (0.5 / 127, np.int8(0))]):

@@ -112,7 +112,7 @@ MISTAKES = [
     (spec(path="scalar"), "error known-fault/lite-scalar 3"),
     (spec(path="total"), "error known-fault/lite-reduce-all 3"),
     (spec(path="peak"), "error known-fault/lite-arg-max 3"),
-    (spec(path="quantized"), "warning known-fault/lite-x86-int8 3"),
+    (spec(path="quantized"), "error known-fault/lite-x86-int8 3"),
     (
         spec(GPU + f"models.net.precision = 'fp16'\n[models.other]\npath = '{TINY}'"),
         "error conflict 8 process",

@@ -269,8 +269,8 @@ def test_an_argmax_of_everything_is_really_taken_along_one_axis(tmp_path):
     assert python(folder, script) == 12
 
 
-def test_int8_on_x86_is_as_far_off_as_the_warning_says(tmp_path):
-    folder = harness.build(tmp_path, spec('precision = "int8"', "quantized")) / "t"
+def test_int8_on_x86_is_as_far_off_as_the_fault_says(tmp_path):
+    folder = harness.build(tmp_path, spec('allow = ["known-fault"]', "quantized")) / "t"
     # Paddle runs the same file to within 1e-3 of the float model.
     assert np.abs(np.subtract(python(folder, RUN), harness.TINY_OUTPUT)).max() > 0.1
 

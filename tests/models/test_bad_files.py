@@ -130,7 +130,7 @@ def survives(path, data, reader=read_model):
         info = reader(path)
     except ModelError:
         return False
-    if info:
+    if reader is read_model:
         names = [*info.ops, *info.outputs, *(tensor.name for tensor in info.inputs)]
         json.dumps([info.version, names, info.facts], ensure_ascii=False).encode()
     return True

@@ -21,14 +21,18 @@ from tests.harness import MODELS
 from tests.harness.quantised import quantised
 
 FILES = {
-    "onnx": ["tiny.onnx", "tiny-opset18.onnx", "tiny-int8.onnx"],
-    "pdmodel": ["tiny-pdmodel", "tiny-int8"],
+    "onnx": ["tiny.onnx", "tiny-opset18.onnx"],
+    "pdmodel": ["tiny-pdmodel"],
     "pir": ["tiny-pir1", "tiny-pir4", "upsample-pir1", "upsample-pir4"],
     "nb": ["tiny-x86.nb", "tiny-arm.nb"],
     "rknn": ["matmul-rk3588.rknn"],
     "torchscript": ["absent.pt"],
     "sophgo": ["absent.bmodel"],
     "horizon": ["absent.hbm"],
+}
+INT8_FILES = {
+    "onnx": ["tiny-int8.onnx"],
+    "pdmodel": ["tiny-int8", "tiny-int8-flat", "tiny-int8-fake"],
 }
 RANGE = {"min": [1, 3, 8, 8], "opt": [1, 3, 16, 16], "max": [2, 3, 32, 32]}
 # Keys that a base fixes, or whose values only make sense for a given model.
@@ -52,8 +56,12 @@ def as_toml(settings: Settings) -> str:
     return "{ " + ", ".join(f"{show_key(key)} = {show(v)}" for key, v in settings.items()) + " }"
 
 
-def bases(runtime: str, on_cpu: bool) -> Iterator[Settings]:
-    """Each model, device, backend and engine that the tables of NAME@VERSION join."""
+def bases(runtime: str, on_cpu: bool, int8: bool = False) -> Iterator[Settings]:
+    """Each model, device, backend and engine that the tables of NAME@VERSION join.
+
+    `int8` takes the quantised models instead, which it needs Paddle to make.
+    """
+    folder, files = (quantised(), INT8_FILES) if int8 else (MODELS, FILES)
     name, version = runtime.split("@")
     joins = runtime_table(name).joins(parse_version(version))
     devices = [device for device in joins.devices if (device == "cpu") == on_cpu]
@@ -61,8 +69,7 @@ def bases(runtime: str, on_cpu: bool) -> Iterator[Settings]:
     for dialect, device, engine in itertools.product(joins.formats, devices, engines):
         device = "custom:mlu" if device == "custom" else device
         for backend in fitting(joins, Request(dialect, device, "auto", engine, None)):
-            for file in FILES[dialect]:
-                folder = quantised() if "int8" in file else MODELS
+            for file in files.get(dialect, ()):
                 base = {"runtime": runtime, "path": str(folder / file), "device": device}
                 base |= {"backend": backend, "engine": engine}
                 ranges = {("inputs", "x"): RANGE} if "tensorrt" in (backend, engine) else {}

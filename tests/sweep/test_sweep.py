@@ -30,6 +30,16 @@ def test_what_needs_other_hardware_compiles(tmp_path, name):
     assert trials.compile_all(runtime, rng.sample(drawn, min(len(drawn), 20)), tmp_path) >= 6
 
 
+@pytest.mark.runtime
+@pytest.mark.parametrize("name", NEWEST)
+def test_every_quantised_model_is_refused_or_right(tmp_path, name):
+    judged = specs.judge(list(specs.bases(trials.RUNTIMES[name], on_cpu=True, int8=True)))
+    endings = trials.execute(name, [one for one in judged if one.accepted], tmp_path)
+    assert [ending for ending in endings if ending.kind not in trials.GOOD] == []
+    # On x86, Lite gets every one of them wrong.
+    assert any(ending.kind == "right" for ending in endings) == (name != "lite")
+
+
 def test_every_setting_takes_part():
     varied = {".".join(key) for atom in specs.atoms(on_cpu=False) for key in atom}
     for key in all_keys().values():
