@@ -2,7 +2,7 @@
 
     .venv/bin/python tools/benchmark_tune.py [RUNTIME or MODEL ...] [--results FILE.json]
 
-It needs a quiet machine for about 25 minutes, and goes on from FILE.json after an interruption.
+It needs a quiet machine for about 35 minutes, and goes on from FILE.json after an interruption.
 Every figure is a median of ratios between runs that took turns, with its 95% interval. The
 exhaustive search only names the best candidate; the figures come from fresh processes afterwards.
 """
@@ -40,7 +40,7 @@ RUNTIMES = {
     "openvino": ("openvino", "openvino@2026.5"),
 }
 MODELS = ("det", "rec", "cls")
-SEARCH_ROUNDS, ROUNDS, PAIRS = 10, 40, 150
+SEARCH_ROUNDS, PROCESSES, ROUNDS, PAIRS = 10, 5, 12, 300
 
 # What somebody would write from each runtime's own docs: `create` sets nothing but the model (and
 # fp32, where that is not the default), and `bind` gives the function that runs it.
@@ -111,11 +111,11 @@ print(json.dumps([side[3:] for side in times]))
 """
 
 
-def in_turns(contestants, rounds, least=1, seconds=60):
-    """Slow runs get fewer rounds: past `seconds`, only the `least`."""
+def in_turns(contestants, rounds, seconds=60):
+    """Slow runs get fewer rounds: none begins after `seconds`."""
     times, end = {name: [] for name in contestants}, time.monotonic() + seconds
     for number in range(rounds):
-        if number >= least and time.monotonic() > end:
+        if number and time.monotonic() > end:
             break
         for name in random.Random(number).sample(list(contestants), len(contestants)):
             times[name].append(contestants[name].turn())
@@ -170,7 +170,7 @@ def measure(runtime, name, scratch):
 
     report = Report()
     (unit,) = units(analyse(spec, report))
-    bench = Bench(Options({None: str(env.python)}, {name: [sample.npz]}, (), 300), scratch)
+    bench = Bench(Options({None: [str(env.python)]}, {name: [sample.npz]}, (), 300), scratch)
     job = bench.job(unit)
     reference = bench.reference(job)
 
@@ -198,16 +198,14 @@ def measure(runtime, name, scratch):
         "tried": sum(each["status"] != "untried" for each in tuned["candidates"]),
         "warnings": [each.code for each in report.diagnostics() if each.severity == "warning"],
     }
-    with contextlib.ExitStack() as stack:
-        field = {}
-        for side, each in {"defaults": unit, "pick": pick, "best": best}.items():
-            field[side] = stack.enter_context(contextlib.closing(start(each)))
-        try:
-            field["own"] = stack.enter_context(contextlib.closing(start(unit, own)))
-        except Failure as failure:
-            row["own_fails"] = failure.message
-        row["search"] = in_turns({"pick": field["pick"], "best": field.pop("best")}, ROUNDS)
-        row["times"] = in_turns(field, ROUNDS, least=7, seconds=20)
+    sides = {"defaults": (unit,), "pick": (pick,), "best": (best,), "own": (unit, own)}
+    row["times"] = {side: [] for side in sides}
+    # Two processes with the same settings differ by a few percent, so each side gets several.
+    for _ in range(PROCESSES):
+        with contextlib.ExitStack() as stack:
+            field = {s: stack.enter_context(contextlib.closing(start(*sides[s]))) for s in sides}
+            for side, times in in_turns(field, ROUNDS).items():
+                row["times"][side] += times
     if name == "det":
         # With the tuned settings, where a fixed cost weighs most.
         generated = build(scratch, text + cell_text("t", name, tuned["winner"]))
@@ -231,14 +229,14 @@ def print_tables(results):
         cells = [*key.split("/"), f"{row['tried']} of {row['candidates']}", pick]
         cells += [
             f"{median(times['pick']) * 1e3:.3g}",
-            interval(row["search"]["pick"], row["search"]["best"]) + same,
+            interval(times["pick"], times["best"]) + same,
         ]
         print(f"| {' | '.join(cells)} | {interval(times['pick'], times['defaults'])} |")
     print("\n| runtime | model | confc's defaults, ms | confc's / the runtime's | warnings |")
     print("|---|---|---|---|---|")
     for key, row in results.items():
         times = row["times"]
-        own = interval(times["defaults"], times["own"]) if "own" in times else row["own_fails"]
+        own = interval(times["defaults"], times["own"])
         cells = [*key.split("/"), f"{median(times['defaults']) * 1e3:.3g}", own]
         print(f"| {' | '.join(cells)} | {', '.join(row['warnings']) or 'none'} |")
     print("\n| runtime | generated `run` / by hand |\n|---|---|")
