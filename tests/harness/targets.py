@@ -5,7 +5,7 @@ import textwrap
 from tests.harness.environments import environment
 
 PRELUDE = """
-import importlib, json, os, sys
+import importlib, json, os, sys, warnings
 import numpy as np
 
 x = (np.arange(192).reshape(1, 3, 8, 8) / 192).astype("float32")
