@@ -178,6 +178,11 @@ class Deployment(Scope):
     def inputs(self) -> dict[str, Shapes]:
         return self.entries("inputs")
 
+    @property
+    def inputs_refused(self) -> bool:
+        """Whether a mistake took out some entry of `inputs`, which then only seems to be absent."""
+        return any(key.startswith("inputs") for key in self.unknown)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Target(Scope):

@@ -14,8 +14,7 @@ def check_deployment(deployment: Deployment, report: Report) -> None:
         for name, shapes in deployment.inputs.items()
         if deployment.written(f"inputs.{name}")
     ]
-    refused = any(key.startswith("inputs") for key in deployment.unknown)
-    if "tensorrt" in deployment["uses"] and all(sound) and not refused:
+    if "tensorrt" in deployment["uses"] and all(sound) and not deployment.inputs_refused:
         _check_ranges(declared, deployment, report)
 
 

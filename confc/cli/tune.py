@@ -176,7 +176,7 @@ def _as_text(tuning: "Tuning") -> str:
         lines += ["", f"# takes {1 - tuning.winner.relative:.0%} less time", paint("32", cell)]
     elif len(entries) == 1:
         lines.append(f"{label}: the spec leaves nothing to choose")
-    elif untried == len(entries) - 1:
+    elif tuning.tried_nothing:
         lines.append(f"{label}: not tuned, since there was no time to try anything")
     else:
         lines.append(f"{label}: keep the present settings; nothing tried is faster beyond noise")

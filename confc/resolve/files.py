@@ -25,7 +25,7 @@ class ModelFiles:
         self.locate = cache(self._locate)
         self.read = cache(self._read)
         self.weights_problem = cache(self._weights_problem)
-        self.has_scalars = cache(self._has_scalars)
+        self._ranks = cache(self._read_ranks)
         self.sidecar = cache(self._sidecar)
 
     def _locate(self, path: str) -> list[Candidate] | ModelError:
@@ -46,19 +46,21 @@ class ModelFiles:
         except ModelError as error:
             return error
 
-    def _has_scalars(self, path: str) -> bool:
+    def _read_ranks(self, path: str) -> set[int] | ModelError:
         try:
-            return 0 in models.check_weights(self.folder / path)
-        except ModelError:
-            return False
+            return models.check_weights(self.folder / path)
+        except ModelError as error:
+            return error
+
+    def has_scalars(self, path: str) -> bool:
+        ranks = self._ranks(path)
+        return not isinstance(ranks, ModelError) and 0 in ranks
 
     def _weights_problem(self, path: str, least: int) -> ModelError | None:
         if not os.path.exists(self.folder / path):
             help = "put it beside the model; Paddle's weights can also be named with params"
             return ModelError(f"the model's weights are missing: there is no {show(path)}", help)
-        try:
-            models.check_weights(self.folder / path)
-        except ModelError as error:
+        if isinstance(error := self._ranks(path), ModelError):
             return error
         if (size := os.path.getsize(self.folder / path)) < least:
             message = f"{show(path)} is cut short: it has {size:,} of its {least:,} bytes"

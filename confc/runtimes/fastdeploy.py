@@ -76,7 +76,7 @@ def _poros(deployment: Deployment) -> Derived:
         name: (one.max, one.min, one.opt) if dynamic else (one.opt,) for name, one in inputs.items()
     } or {"x": ()}  # generated code then takes its first run for the sample
     types = deployment["poros.input_types"] or ("float32",) * len(shapes)
-    refused = any(key.startswith("inputs") for key in deployment.unknown)
+    refused = deployment.inputs_refused
     return {
         "poros_samples": dict(zip(shapes, zip(types, shapes.values(), strict=False), strict=False)),
         "poros_unshaped": not (inputs or refused),

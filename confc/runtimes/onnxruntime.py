@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from confc.ir import Deployment, Shapes
+from confc.runtimes.openvino import properties_of
 
 _DEVICE_PROVIDERS = {"gpu": "CUDA", "directml": "Dml", "ascend": "CANN"}
 _ENGINE_PROVIDERS = {"tensorrt": "Tensorrt", "openvino": "OpenVINO"}
@@ -39,12 +40,8 @@ def _trt_ranges(deployment: Deployment) -> dict[str, str]:
 
 def _openvino_config(deployment: Deployment) -> str | None:
     """OpenVINO's own properties, as the JSON that the provider's `load_config` takes."""
-    properties = deployment.entries("openvino.properties")
+    properties = properties_of(deployment)
     if deployment.written("openvino.hint"):
         properties["PERFORMANCE_HINT"] = deployment["openvino.hint"].upper()
-    texts = {
-        name: ("YES" if value else "NO") if isinstance(value, bool) else str(value)
-        for name, value in properties.items()
-    }
     device = deployment["openvino.device"].partition(":")[0].partition(".")[0]
-    return json.dumps({device: texts}) if texts else None
+    return json.dumps({device: properties}) if properties else None

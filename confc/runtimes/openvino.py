@@ -1,6 +1,6 @@
 """OpenVINO: its devices, shapes and properties in the form that it takes them.
 
-FastDeploy's OpenVINO backend shares `devices_of` and `static_shapes`.
+FastDeploy's backend shares `devices_of` and `static_shapes`, and ONNX Runtime's `properties_of`.
 """
 
 from fnmatch import fnmatchcase
@@ -10,10 +10,7 @@ from confc.ir import Deployment
 
 
 def derive(deployment: Deployment) -> dict[str, Any]:
-    properties = {
-        name: ("YES" if value else "NO") if isinstance(value, bool) else str(value)
-        for name, value in deployment.entries("openvino.properties").items()
-    }
+    properties = properties_of(deployment)
     lacks = deployment.get("device_lacks") or ()
     foreign = tuple(name for name in properties if any(fnmatchcase(name, one) for one in lacks))
     return {
@@ -21,6 +18,14 @@ def derive(deployment: Deployment) -> dict[str, Any]:
         "foreign_properties": foreign,
         **devices_of(deployment),
         **static_shapes(deployment),
+    }
+
+
+def properties_of(deployment: Deployment) -> dict[str, str]:
+    """`openvino.properties`, as the text that OpenVINO reads."""
+    return {
+        name: ("YES" if value else "NO") if isinstance(value, bool) else str(value)
+        for name, value in deployment.entries("openvino.properties").items()
     }
 
 
@@ -39,6 +44,6 @@ def static_shapes(deployment: Deployment) -> dict[str, Any]:
     inputs, info = deployment.inputs, deployment.model.info
     names = [tensor.name for tensor in info.inputs] if info else list(inputs)
     shapes = {name: inputs[name].min for name in names if name in inputs and inputs[name].fixed}
-    refused = any(key.startswith("inputs") for key in deployment.unknown)
+    refused = deployment.inputs_refused
     unfixed = () if refused else tuple(name for name in names if name not in shapes)
     return {"ov_shapes": shapes or None, "unfixed_inputs": unfixed}

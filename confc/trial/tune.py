@@ -30,6 +30,11 @@ class Tuning:
     def changes(self) -> dict[str, object]:
         return dict(self.winner.changes) if self.winner else {}
 
+    @property
+    def tried_nothing(self) -> bool:
+        """Whether there were candidates, and no time for any."""
+        return {entry.status for entry in self.entries[1:]} == {"untried"}
+
 
 class Contestant:
     """A verified candidate, which stands still between its turns."""
@@ -77,7 +82,7 @@ def tune(
                 reference = Reference(loaded.folder / "outputs.npz", "the present settings")
                 loaded.ask("save", "saving its outputs", path=str(reference.outputs))
             _race(bench, job, present, reference, precisions, deadline, tuning, progress)
-        if {entry.status for entry in tuning.entries[1:]} == {"untried"}:
+        if tuning.tried_nothing:
             message = "the budget ran out before any candidate was tried"
             help = "raise --budget, or tune fewer deployments at a time with --target and --model"
             report.warning("not-tuned", message, help, deployment.at(), deployment)

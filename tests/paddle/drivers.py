@@ -50,6 +50,15 @@ int main() {
 }
 """
 
+# For scripts that import app.
+PYTHON_ERROR = """
+def error(action):
+    try:
+        action()
+    except app.DeploymentError as caught:
+        return str(caught)
+"""
+
 C_RUN = r"""
 #include <unistd.h>
 #include "app.h"

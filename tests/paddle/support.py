@@ -48,6 +48,11 @@ def wheel(version: str):
     return environment(f"paddle-{version}")
 
 
+def has_avx512() -> bool:
+    with open("/proc/cpuinfo", encoding="utf-8") as cpu:
+        return "avx512bw" in cpu.read()
+
+
 def series(version: str) -> str:
     return f"-DPADDLE_SERIES={version.replace('.', '')}"
 

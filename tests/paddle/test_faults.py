@@ -7,7 +7,7 @@ import pytest
 
 from confc.checks.paddle_passes import known_passes
 from tests.harness import TINY_OUTPUT, check, ppocr
-from tests.paddle.support import generate, sections, spec, wheel
+from tests.paddle.support import generate, has_avx512, sections, spec, wheel
 
 pytestmark = pytest.mark.runtime
 
@@ -43,11 +43,6 @@ executor = paddle.static.Executor()
 executor.run(paddle.static.default_startup_program())
 paddle.static.save_inference_model("leaky/inference", [x], [y], executor)
 """
-
-
-def has_avx512():
-    with open("/proc/cpuinfo", encoding="utf-8") as cpu:
-        return "avx512bw" in cpu.read()
 
 
 def try_both(tmp_path, version, faults):

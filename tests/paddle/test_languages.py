@@ -8,7 +8,15 @@ import pytest
 
 from tests.harness import MODELS, TINY_OUTPUT
 from tests.paddle.drivers import drive
-from tests.paddle.support import ALL_LANGUAGES, RANGE, TENSORRT, VERSIONS, generate, numbers
+from tests.paddle.support import (
+    ALL_LANGUAGES,
+    RANGE,
+    TENSORRT,
+    VERSIONS,
+    generate,
+    has_avx512,
+    numbers,
+)
 
 pytestmark = pytest.mark.runtime
 TRACE = {"ONEDNN_VERBOSE": "1"}
@@ -147,14 +155,12 @@ def test_what_the_wheel_lacks_is_an_error_in_each_language(tmp_path, version):
         models["half"] = "tiny-pir1", 'precision = "bf16"'
     generated = generate(tmp_path, version, models, ALL_LANGUAGES)
     (generated.parent / "pointer").write_text("version https://git-lfs.github.com/spec/v1\n")
-    with open("/proc/cpuinfo", encoding="utf-8") as cpu:
-        avx512 = "avx512bw" in cpu.read()
 
     for language in "python", "cpp", "c":
         found = drive(language, generated, version, models, env=TRACE)
         for name, (_, words) in lacking.items():
             assert re.search(f"^! t/{name}: .*{words}", found[name], re.MULTILINE | re.DOTALL)
-        if avx512:
+        if has_avx512():
             assert "bf16" in "".join(re.findall("exec,cpu.*", found["half"]))
             np.testing.assert_allclose(numbers(found["half"]), TINY_OUTPUT, atol=0.05)
         else:

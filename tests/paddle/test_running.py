@@ -8,7 +8,7 @@ import pytest
 
 from tests.harness import MODELS, TINY_OUTPUT, ppocr
 from tests.harness.quantised import quantised
-from tests.paddle.drivers import C_RUN, drive
+from tests.paddle.drivers import C_RUN, PYTHON_ERROR, drive
 from tests.paddle.support import (
     ALL_LANGUAGES,
     VERSIONS,
@@ -116,12 +116,6 @@ def exported(tmp_path_factory):
 API_PYTHON = """
 import json, os, warnings, numpy, app
 
-def error(action):
-    try:
-        action()
-    except app.DeploymentError as caught:
-        return str(caught)
-
 with warnings.catch_warnings(record=True) as warned:
     warnings.simplefilter("always")
     app.apply_env()
@@ -172,7 +166,7 @@ def test_every_type_and_the_environment(tmp_path, exported, version):
     env = 'env = { FLAGS_allocator_strategy = "naive_best_fit", FLAGS_call_stack_level = 2 }\n'
     generated = generate(tmp_path, version, {"kinds": ("", "")}, env + 'path = "types"')
     options = {"cwd": tmp_path, "env": {"FLAGS_call_stack_level": "1"}}
-    found = wheel(version).json(API_PYTHON, path=generated, **options)
+    found = wheel(version).json(PYTHON_ERROR + API_PYTHON, path=generated, **options)
 
     same, doubled = [0, 1, 1, 0], [0, 2, 2, 0]
     assert dict(found["outputs"]) == {

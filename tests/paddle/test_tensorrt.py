@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.harness import TINY_OUTPUT, confc, ppocr, write_spec
-from tests.paddle.drivers import C_RUN
+from tests.paddle.drivers import C_RUN, PYTHON_ERROR
 from tests.paddle.support import (
     ALL_LANGUAGES,
     RANGE,
@@ -25,12 +25,6 @@ SHAPE_FILE = TENSORRT + ALL_LANGUAGES + 'tensorrt.shape_file = "shapes/all.pbtxt
 
 COLLECT_PYTHON = """
 import json, shutil, numpy, app
-
-def error(action):
-    try:
-        action()
-    except app.DeploymentError as caught:
-        return str(caught)
 
 found = {"before": error(app.net.load)}
 x = (numpy.arange(192).reshape(1, 3, 8, 8) / 192).astype("float32")
@@ -104,7 +98,7 @@ def test_shapes_are_collected_and_tied_to_their_model(tmp_path, version):
     models = {"net": ("tiny-pdmodel", RANGE), "other": (ppocr()["cls"].paddle, "")}
     models["wider"] = "tiny-pdmodel", RANGE.replace("64", "128")
     generated = generate(tmp_path, version, models, SHAPE_FILE)
-    found = wheel(version).json(COLLECT_PYTHON, path=generated, cwd=tmp_path)
+    found = wheel(version).json(PYTHON_ERROR + COLLECT_PYTHON, path=generated, cwd=tmp_path)
 
     assert "no shapes" in found["before"] and "collect_shapes=True" in found["before"]
     assert (found["info"]["device"], found["info"]["engine"]) == ("cpu", "none")
