@@ -58,7 +58,7 @@ BUILT_IN = Origin(note="built-in")
 
 
 @dataclass(frozen=True, eq=False)
-class Place:
+class _FixedSpan:
     """A document with positions known beforehand, such as those of a syntax error."""
 
     name: str
@@ -66,6 +66,10 @@ class Place:
 
     def span(self, path: KeyPath, on_key: bool) -> Span | None:
         return self.at
+
+
+def in_file(file: object, span: Span | None = None, note: str = "") -> Origin:
+    return Origin(_FixedSpan(str(file), span), note=note)
 
 
 @dataclass(frozen=True)

@@ -221,7 +221,7 @@ class Program(NamedTuple):
     spec: Path
     targets: tuple[Target, ...]
     templates: Setting | None
-    sources: tuple[Path, ...] = ()  # the spec, and the files that it includes
+    files: tuple[Path, ...] = ()  # the spec, and the files that it includes
     arguments: tuple[str, ...] = ()  # the --set and --model that it was compiled with
 
     @property

@@ -35,7 +35,7 @@ def lower(spec: Spec, report: Report) -> Program:
         raise too_many(total, spec.origin)
     targets = tuple(lowering.target(name, chains[name], deployed[name]) for name in chains)
     lowering.report_idle(targets)
-    return Program(name, spec.path, targets, spec.top.get("templates"), tuple(spec.sources))
+    return Program(name, spec.path, targets, spec.top.get("templates"), tuple(spec.files))
 
 
 def merge(layers: Iterable[Settings]) -> dict[str, Setting]:

@@ -22,6 +22,7 @@ def analyse(
     path: Path,
     report: Report,
     *,
+    text: str | None = None,
     targets: Collection[str] = (),
     models: Collection[str] = (),
     overrides: Sequence[str] = (),
@@ -29,10 +30,11 @@ def analyse(
 ) -> Program | None:
     """The chosen deployments with their calls; after an error, those that could be planned.
 
-    None if the spec is beyond reading. Raises OSError if it can't be opened.
+    None if the spec is beyond reading. Raises OSError if it can't be opened. With `text`, that is
+    the spec, and `path` only says where its relative paths start.
     A caller that compiles many variants passes `files`, so that each model is read once.
     """
-    spec = read_spec(path, overrides, report)
+    spec = read_spec(path, overrides, report, text)
     if spec is None:
         return None
     try:

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from confc.cli.reporters import finish
-    from confc.diagnostics import Origin, Place, Report
+    from confc.diagnostics import Report, in_file
     from confc.models import ModelError, locate, read_model
 
     report = Report()
@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), found.path)
         info = read_model(Path(found.path))
     except ModelError as error:
-        report.error("bad-model", error.message, error.help, Origin(Place(args.model)))
+        report.error("bad-model", error.message, error.help, in_file(args.model))
         return finish(args, report)
     fields = {
         "path": found.path,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from confc.diagnostics import Origin, Place, Report
+from confc.diagnostics import Report, in_file
 from confc.emit.render import render
 from confc.emit.writer import Outcome, OutputFile, write_files
 from confc.ir import Program
@@ -42,19 +42,19 @@ def build(
             "would-overwrite",
             f"the build would replace or remove {path}, but {_CONFLICTS[reason]}",
             "move the file away, or pass --force to give it up",
-            Origin(Place(str(folder / path))),
+            in_file(folder / path),
         )
     stems = (Path(path).stem for path in outcome.removed if path.endswith((".py", ".hpp", ".h")))
     if (others := sorted(set(stems) - {program.name})) and not (check or program.templates):
         message = f"removed {listing(others)}, which an earlier {program.spec.name} wrote here"
         help = "specs that share an output folder need different file names"
-        report.note("left-out", message, help, Origin(Place(str(folder))))
+        report.note("left-out", message, help, in_file(folder))
     if check:
         for paths, state in (
             (outcome.written, "out of date"),
             (outcome.removed, "no longer generated"),
         ):
             for path in paths:
-                at = Origin(Place(str(folder / path)))
+                at = in_file(folder / path)
                 report.error("out-of-date", f"{path} is {state}", "run confc build", at)
     return outcome

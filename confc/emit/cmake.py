@@ -28,7 +28,7 @@ def rebuild(program: Program, target: Target, folder: Path | None) -> Rebuild | 
         place = os.path.join(os.path.realpath(path.parent), path.name)
         return Path(os.path.relpath(place, output)).as_posix()
 
-    inputs = list(program.sources)
+    inputs = list(program.files)
     for deployment in target.deployments:
         # An absolute path is the target machine's, and a relative form would hold this machine's.
         if not os.path.isabs(deployment.model.path):

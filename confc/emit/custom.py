@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import traceback
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
@@ -11,13 +12,14 @@ import jinja2
 from jinja2.exceptions import SecurityError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from confc.diagnostics import Origin, Place, Report, Span
+from confc.diagnostics import Origin, Report, Span, in_file
 from confc.emit.engine import OPTIONS, QUOTING
 from confc.emit.record import is_output_path
 from confc.emit.writer import OutputFile
 from confc.ir import Deployment, Program, Setting, Shapes, Size, Target
 from confc.resolve.values import value_of
 from confc.spec.schema import all_keys, key_of
+from confc.text import decode
 from confc.words import listing, show, show_version
 
 _SUFFIX = ".j2"
@@ -100,7 +102,7 @@ class CustomTemplates:
         if line:
             text = "".join(self.loader.texts[file].split("\n")[line - 1 : line])
             span = Span(line, len(text) - len(text.lstrip()) + 1, len(text.strip()), text)
-        return self.places.setdefault((file, line), Origin(Place(file, span)))
+        return self.places.setdefault((file, line), in_file(file, span))
 
 
 class _Loader(jinja2.BaseLoader):
@@ -117,7 +119,7 @@ class _Loader(jinja2.BaseLoader):
         if not path.is_file():
             raise jinja2.TemplateNotFound(template, f"there is no template {show(template)}")
         try:
-            text = self.texts[str(path)] = path.read_text("utf-8-sig")
+            text = self.texts[str(path)] = re.sub(r"\r\n?", "\n", decode(path.read_bytes()))
         except UnicodeDecodeError:
             raise ValueError(f"{show(template)} is not saved as UTF-8") from None
         return text, str(path), None

@@ -1,11 +1,10 @@
 """Drafts a first spec for some models. The compiler itself judges each choice of a target."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from confc.diagnostics import Diagnostic, Origin, Place, Report
+from confc.diagnostics import Diagnostic, Report, in_file
 from confc.init.choices import Choice, choices_for, runtimes_to_try
 from confc.init.text import Entry, entry_for, spec_text
 from confc.models import ModelError
@@ -28,12 +27,12 @@ def first_spec(
         try:
             entry = entry_for(path, spec.parent, [entry.name for entry in entries])
         except ModelError as error:
-            report.error("bad-model", error.message, error.help, Origin(Place(path)))
+            report.error("bad-model", error.message, error.help, in_file(path))
             continue
         entries.append(entry)
         if entry.needs_shapes:
             message = "the model does not record its inputs, so the spec holds a guess"
-            report.warning("missing-range", message, "put in the real shapes", Origin(Place(path)))
+            report.warning("missing-range", message, "put in the real shapes", in_file(path))
         verdicts = {
             choice: _errors(entry, choice, spec) for choice in choices_for(entry.infos, runtimes)
         }
@@ -41,7 +40,7 @@ def first_spec(
             fits.setdefault(choice, []).append(entry)
         if all(verdicts.values()):
             for one in next(iter(verdicts.values())):
-                report.error(one.code, one.message, one.help, Origin(Place(path)))
+                report.error(one.code, one.message, one.help, in_file(path))
     if report.failed:
         return None
 
@@ -59,14 +58,6 @@ def first_spec(
 
 def _errors(entry: Entry, choice: Choice, spec: Path) -> list[Diagnostic]:
     """Checks one model on one target, from where the spec will be, so that its path holds."""
-    trial = spec.with_name(f".confc-init-{os.getpid()}.toml")
     report = Report()
-    try:
-        trial.write_text(spec_text([entry], {choice: [entry]}), "utf-8")
-        analyse(trial, report)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(spec)) from None
-    finally:
-        if trial.exists():
-            trial.unlink()
+    analyse(spec, report, text=spec_text([entry], {choice: [entry]}))
     return [one for one in report.diagnostics() if one.severity == "error"]

@@ -3,12 +3,12 @@
 import struct
 
 from confc.models.info import Damaged
-from confc.models.source import Source
+from confc.models.view import FileView
 
 
 class _Buffer:
-    def __init__(self, source: Source, start: int, length: int) -> None:
-        self.source = source
+    def __init__(self, view: FileView, start: int, length: int) -> None:
+        self.view = view
         self.start = start
         self.end = start + length
         # Offsets may share a target, so a small damaged file could describe a huge tree.
@@ -21,7 +21,7 @@ class _Buffer:
             raise Damaged("its tables refer to each other without end")
         if offset < self.start or offset + length > self.end:
             raise Damaged("an offset in it points outside the file")
-        return self.source.read(offset, length)
+        return self.view.read(offset, length)
 
     def integer(self, code: str, offset: int) -> int:
         value: int = struct.unpack("<" + code, self.take(offset, struct.calcsize(code)))[0]
@@ -79,6 +79,6 @@ class Table:
         return range(start, start + width * self._buffer.integer("I", start - 4), width)
 
 
-def root(source: Source, start: int, length: int) -> Table:
-    buffer = _Buffer(source, start, length)
+def root(view: FileView, start: int, length: int) -> Table:
+    buffer = _Buffer(view, start, length)
     return Table(buffer, buffer.follow(start))

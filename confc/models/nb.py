@@ -9,7 +9,7 @@ import re
 from confc.models import flatbuffer, paddle
 from confc.models.flatbuffer import Table
 from confc.models.info import Damaged, ModelInfo, Tensor
-from confc.models.source import Source
+from confc.models.view import FileView
 
 _HEADER = 26
 _PROGRAM_BLOCKS = 0
@@ -34,20 +34,20 @@ _LAYOUTS = (
 _KERNEL_PLACE = re.compile(r"/([0-9]{1,4})/([0-9]{1,4})/([0-9]{1,4})\Z")
 
 
-def read(source: Source) -> ModelInfo:
-    layout, length = source.integers("H16xQ", 0)
+def read(view: FileView) -> ModelInfo:
+    layout, length = view.integers("H16xQ", 0)
     # A release's tag ("v2.13-rc"), or the commit of any other build.
-    build = source.read(2, 16).partition(b"\0")[0].decode(errors="replace")
+    build = view.read(2, 16).partition(b"\0")[0].decode(errors="replace")
     release = re.match(r"v?([0-9]+\.[0-9]+)", build)
     version = f"Paddle Lite {build}"
     facts: dict[str, object] = {"converter": release[1] if release else "", "meta_version": layout}
-    source.require(_HEADER + length)
+    view.require(_HEADER + length)
     if layout == 0:  # from before 2.7, when programs were not FlatBuffers
         return ModelInfo("nb", version, facts=facts | {"places": [], "kernels": {}})
     if layout == 2:
-        _walk_weights(source, _HEADER + length)
+        _walk_weights(view, _HEADER + length)
 
-    blocks = flatbuffer.root(source, _HEADER, length).tables(_PROGRAM_BLOCKS)
+    blocks = flatbuffer.root(view, _HEADER, length).tables(_PROGRAM_BLOCKS)
     ops = [(op.string(_OP_TYPE), op) for block in blocks for op in block.tables(_BLOCK_OPS)]
     if not ops:
         raise Damaged("it holds no ops")
@@ -70,15 +70,15 @@ def read(source: Source) -> ModelInfo:
     )
 
 
-def _walk_weights(source: Source, position: int) -> None:
+def _walk_weights(view: FileView, position: int) -> None:
     """Steps over the weights, since most downloads that break off do so among them."""
-    (reserved,) = source.integers("2xH", position)
+    (reserved,) = view.integers("2xH", position)
     position += 4 + reserved
-    header, count = source.integers("HH", position)
+    header, count = view.integers("HH", position)
     position += 2 + header
     for _ in range(count):
-        position += 4 + source.integers("I", position)[0]
-    source.require(position)
+        position += 4 + view.integers("I", position)[0]
+    view.require(position)
 
 
 def _attribute(op: Table, name: str) -> Table | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from confc.models.info import CutShort, Damaged, ModelInfo, Tensor, element_count, float_type
 from confc.models.protobuf import Message
-from confc.models.source import Source
+from confc.models.view import FileView
 
 _MODEL_IR, _MODEL_PRODUCER, _MODEL_GRAPH, _MODEL_OPSET, _MODEL_FUNCTION = 1, 2, 7, 8, 25
 _OPSET_DOMAIN, _OPSET_VERSION = 1, 2
@@ -98,8 +98,8 @@ class _Contents:
         return name
 
 
-def read(source: Source) -> ModelInfo:
-    model = Message(source, 0, source.size)
+def read(view: FileView) -> ModelInfo:
+    model = Message(view, 0, view.size)
     opsets = {
         entry.string(_OPSET_DOMAIN) or "ai.onnx": entry.integer(_OPSET_VERSION)
         for entry in model.children(_MODEL_OPSET)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from confc.models.info import element_count
 from confc.models.protobuf import Message
-from confc.models.source import Source
+from confc.models.view import FileView
 
 # VarType.Type in paddle/phi/core/framework/framework.proto: numpy's name, and bytes an element.
 _TYPES = {
@@ -26,23 +26,23 @@ def is_quantized(ops: Iterable[str]) -> bool:
     return any(map(_QUANTIZED_OP.search, ops))
 
 
-def weight_ranks(source: Source) -> Iterator[int]:
+def weight_ranks(view: FileView) -> Iterator[int]:
     """Steps from tensor to tensor of a `.pdiparams`, and raises `CutShort` if one is unfinished.
 
     Stops without a verdict at anything but a plain tensor, such as a tokenizer's vocabulary.
     """
     position = 0
-    while position < source.size:
-        version, lod_levels, tensor_version, length = source.integers("IQII", position)
+    while position < view.size:
+        version, lod_levels, tensor_version, length = view.integers("IQII", position)
         if version or lod_levels or tensor_version or not 0 < length < 256:
             return
         position += 20 + length
-        source.require(position)
-        desc = Message(source, position - length, position)
+        view.require(position)
+        desc = Message(view, position - length, position)
         code = desc.integer(DESC_DTYPE)
         if code not in _TYPES:
             return
         dims = desc.integers(DESC_DIMS)
         position += element_count(dims) * _TYPES[code][1]
-        source.require(position)
+        view.require(position)
         yield len(dims)

@@ -14,7 +14,7 @@ _FORMATS = tuple(dict.fromkeys(detect.SUFFIXES.values()))
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Located:
     format: str | None
     path: str  # in the spec's own spelling, since generated code will hold it
     params: str | None  # where Paddle's weights should be, whether or not they are
@@ -22,7 +22,7 @@ class Candidate:
     weights_folder: bool = False  # each weight is a file of its own beside the program
 
 
-def locate(base: Path, path: str) -> list[Candidate]:
+def locate(base: Path, path: str) -> list[Located]:
     """The models at `path`, best first; never none. Raises `ModelError` for a bad path."""
     # The functions of os.path answer False for any name that the system refuses.
     full = os.path.join(base, path)
@@ -38,8 +38,8 @@ def locate(base: Path, path: str) -> list[Candidate]:
         if kind := detect.OTHER_SUFFIXES.get(os.path.splitext(path)[1].lower()):
             what, fix = detect.OTHER_FILES[kind]
             raise ModelError(f'there is no "{path}", and by its suffix it is {what}', fix)
-        return [_candidate(base, path, detect.by_name(path), exists=False)]
-    return [_candidate(base, file, _format(os.path.join(base, file)), True) for file in found]
+        return [_located(base, path, detect.by_name(path), exists=False)]
+    return [_located(base, file, _format(os.path.join(base, file)), True) for file in found]
 
 
 def owns_folder(file: Path) -> bool:
@@ -47,21 +47,21 @@ def owns_folder(file: Path) -> bool:
     return file.stem in USUAL_STEMS or set(map(_stem, _programs(str(file.parent)))) <= {file.stem}
 
 
-def _candidate(base: Path, path: str, format: str | None, exists: bool) -> Candidate:
+def _located(base: Path, path: str, format: str | None, exists: bool) -> Located:
     if format not in _PADDLE:
-        return Candidate(format, path, None, exists)
+        return Located(format, path, None, exists)
     name = os.path.basename(path)
     if name not in ("__model__", "model"):
-        return Candidate(format, path, os.path.splitext(path)[0] + ".pdiparams", exists)
+        return Located(format, path, os.path.splitext(path)[0] + ".pdiparams", exists)
     # Paddle 1 saved either one file of weights, under a name of the user's choice, or one each.
     prefix = path.removesuffix(name)
     folder = os.path.join(base, prefix)
     for params in ("__params__", "params"):
         if os.path.isfile(os.path.join(folder, params)):
-            return Candidate(format, path, prefix + params, exists)
+            return Located(format, path, prefix + params, exists)
     if any(_contents(os.path.join(folder, file)) == "weights" for file in _names(folder)):
-        return Candidate(format, path, None, exists, weights_folder=True)
-    return Candidate(format, path, prefix + "__params__", exists)
+        return Located(format, path, None, exists, weights_folder=True)
+    return Located(format, path, prefix + "__params__", exists)
 
 
 def _programs(folder: str) -> list[str]:

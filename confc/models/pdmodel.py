@@ -5,7 +5,7 @@ from collections import Counter
 from confc.models import paddle
 from confc.models.info import Damaged, ModelInfo, Tensor, element_count, float_type
 from confc.models.protobuf import Message
-from confc.models.source import Source
+from confc.models.view import FileView
 
 _PROGRAM_BLOCK, _PROGRAM_VERSION, _VERSION_NUMBER = 1, 4, 1
 _BLOCK_VAR, _BLOCK_OP = 3, 4
@@ -23,8 +23,8 @@ _WITH_XSHAPE = frozenset(
 )
 
 
-def read(source: Source) -> ModelInfo:
-    program = Message(source, 0, source.size)
+def read(view: FileView) -> ModelInfo:
+    program = Message(view, 0, view.size)
     blocks = list(program.children(_PROGRAM_BLOCK))
     ops = [(op.string(_OP_TYPE), op) for block in blocks for op in block.children(_BLOCK_OP)]
     if not ops:

@@ -11,7 +11,7 @@ from typing import Any
 
 from confc.models import paddle
 from confc.models.info import CutShort, Damaged, ModelInfo, Tensor, element_count, float_type
-from confc.models.source import Source
+from confc.models.view import FileView
 
 _DTYPES = {
     "t_bool": "bool", "t_i8": "int8", "t_ui8": "uint8", "t_i16": "int16", "t_i32": "int32",
@@ -20,8 +20,8 @@ _DTYPES = {
 }  # fmt: skip
 
 
-def read(source: Source) -> ModelInfo:
-    data = source.read(0, source.size)
+def read(view: FileView) -> ModelInfo:
+    data = view.read(0, view.size)
     try:
         document = json.loads(data)
     except json.JSONDecodeError as error:

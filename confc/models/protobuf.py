@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from confc.models.info import CutShort, Damaged
-from confc.models.source import Source
+from confc.models.view import FileView
 
 _VARINT, _BYTES = 0, 2
 _FIXED_WIDTHS = {1: 8, 5: 4}
@@ -15,21 +15,21 @@ _LONGEST_VALUE = 1 << 16  # of a name or a list of dimensions
 class Message:
     """A length-delimited field: a nested message, a string or a packed list."""
 
-    __slots__ = ("end", "source", "start")
+    __slots__ = ("end", "start", "view")
 
-    def __init__(self, source: Source, start: int, end: int) -> None:
-        self.source = source
+    def __init__(self, view: FileView, start: int, end: int) -> None:
+        self.view = view
         self.start = start
         self.end = end
 
     def fields(self, *wanted: int) -> Iterator[tuple[int, "int | Message"]]:
         """The number and value of each wanted field. Floats are skipped: no reader needs one."""
-        source, position, end = self.source, self.start, self.end
+        view, position, end = self.view, self.start, self.end
         data, offset = b"", position
         while position < end:
             at = position - offset
             if at + 2 * _LONGEST_VARINT > len(data):
-                data, offset, at = source.peek(position, _AHEAD), position, 0
+                data, offset, at = view.peek(position, _AHEAD), position, 0
             # A graph has a million fields, and most have a key and a length of one byte each.
             if at + 1 < len(data) and data[at] | data[at + 1] < 0x80 and not data[at] & 1:
                 key, value, at = data[at], data[at + 1], at + 2
@@ -43,10 +43,10 @@ class Message:
             position = offset + at + length
             if position > end:
                 if self.start == 0:  # the file itself
-                    source.require(position)
+                    view.require(position)
                 raise Damaged(f"a field runs past byte {end:,}, where its parent ends")
             if number in wanted and wire == _BYTES:
-                yield number, Message(source, position - length, position)
+                yield number, Message(view, position - length, position)
             elif number in wanted and wire == _VARINT:
                 yield number, _signed(value)
 
@@ -91,7 +91,7 @@ class Message:
         length = self.end - self.start
         if length > _LONGEST_VALUE:
             raise Damaged(f"the name or shape at byte {self.start:,} is {length:,} bytes long")
-        return self.source.read(self.start, length)
+        return self.view.read(self.start, length)
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:

@@ -8,17 +8,17 @@ from pathlib import Path
 
 from confc.models import detect
 from confc.models.info import CutShort, Damaged, ModelError, ModelInfo, OtherFile
-from confc.models.source import Source
+from confc.models.view import FileView
 
 _AGAIN = "copy, download or export it again"
 
 
 def read_model(path: Path) -> ModelInfo:
     """Describes the model in this file. Raises `ModelError` if no runtime could load it."""
-    with _opened(path) as source:
-        kind = detect.identify(source.peek(0, detect.HEAD), path.name)
-        if kind is None or (kind == "json" and source.size < 16):
-            raise _unknown(path, source)
+    with _opened(path) as view:
+        kind = detect.identify(view.peek(0, detect.HEAD), path.name)
+        if kind is None or (kind == "json" and view.size < 16):
+            raise _unknown(path, view)
         if kind in detect.OTHER_FILES:
             raise OtherFile(kind)
         _check_suffix(path, kind)
@@ -26,7 +26,7 @@ def read_model(path: Path) -> ModelInfo:
             if path.with_suffix(".xml").is_file():
                 raise OtherFile("openvino")
             return ModelInfo("horizon")
-        info: ModelInfo = importlib.import_module(f"confc.models.{kind}").read(source)
+        info: ModelInfo = importlib.import_module(f"confc.models.{kind}").read(view)
         return info
 
 
@@ -35,31 +35,31 @@ def check_weights(path: Path) -> set[int]:
 
     Gives the ranks of its tensors, where it is Paddle's.
     """
-    with _opened(path) as source:
-        kind = detect.identify(source.peek(0, detect.HEAD), "")
+    with _opened(path) as view:
+        kind = detect.identify(view.peek(0, detect.HEAD), "")
         if kind in ("lfs", "page"):
             raise OtherFile(kind)
         if kind == "weights":
             from confc.models.paddle import weight_ranks
 
-            return set(weight_ranks(source))
+            return set(weight_ranks(view))
         if path.suffix in (".pdiparams", ".pdparams") and kind == "checkpoint":
             raise OtherFile(kind)
     return set()
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Source]:
+def _opened(path: Path) -> Iterator[FileView]:
     name = _quoted(path)
     try:
         # Opening a pipe would wait for ever.
         if not stat.S_ISREG(_mode(path)):
             raise ModelError(f"{name} is not a file", "name the model's file")
         with path.open("rb") as file:
-            source = Source(file)
-            if not source.size:
+            view = FileView(file)
+            if not view.size:
                 raise ModelError(f"{name} is empty", _AGAIN)
-            yield source
+            yield view
     except OSError as error:
         reason = (error.strerror or "input error").lower()
         raise ModelError(
@@ -95,10 +95,10 @@ def _check_suffix(path: Path, kind: str) -> None:
     )
 
 
-def _unknown(path: Path, source: Source) -> Exception:
+def _unknown(path: Path, view: FileView) -> Exception:
     expected = detect.by_name(path.name)
-    if expected and source.size < 16:
-        return CutShort(f"it has only {source.size} of its bytes")
+    if expected and view.size < 16:
+        return CutShort(f"it has only {view.size} of its bytes")
     if expected:
         return ModelError(
             f"{_quoted(path)} does not hold the {expected} model that its name promises",

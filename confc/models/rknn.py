@@ -9,22 +9,22 @@ from typing import Any
 
 from confc.models import flatbuffer
 from confc.models.info import Damaged, ModelInfo, Tensor
-from confc.models.source import Source
+from confc.models.view import FileView
 
 _NETWORK_SHAPE_MODE = 16
 
 
-def read(source: Source) -> ModelInfo:
-    if source.peek(0, 4) != b"RKNN":  # encrypted
+def read(view: FileView) -> ModelInfo:
+    if view.peek(0, 4) != b"RKNN":  # encrypted
         return ModelInfo("rknn", facts={"chips": [], "converter": ""})
-    layout, length = source.integers("8xQQ", 0)
+    layout, length = view.integers("8xQQ", 0)
     start = 64 if layout > 1 else 24
     end = start + length
-    (described,) = source.integers("Q", end)
-    text = source.read(end + 8, described).rstrip(b"\0").decode(errors="replace")
+    (described,) = view.integers("Q", end)
+    text = view.read(end + 8, described).rstrip(b"\0").decode(errors="replace")
     # A network for several shapes is described by only one of them.
-    dynamic = source.peek(start + 4, 4) == b"RKNN" and (
-        flatbuffer.root(source, start, length).string(_NETWORK_SHAPE_MODE) == "dynamic_shape"
+    dynamic = view.peek(start + 4, 4) == b"RKNN" and (
+        flatbuffer.root(view, start, length).string(_NETWORK_SHAPE_MODE) == "dynamic_shape"
     )
     try:
         return _describe(json.loads(text), dynamic)

@@ -12,6 +12,7 @@ from typing import Any
 
 from confc.models.info import ModelError
 from confc.models.paths import owns_folder
+from confc.text import decode
 
 NAMES = ("inference.yml", "infer_cfg.yml")
 _PADDLE_RANGES = ("Hpi", "backend_configs", "paddle_infer", "trt_dynamic_shapes")
@@ -19,7 +20,7 @@ _ONNX_RANGES = ("Hpi", "backend_configs", "tensorrt", "dynamic_shapes")
 # A recogniser's file lists its whole alphabet, which takes about 150 kB.
 _LARGEST = 8 << 20
 _DEEPEST = 32
-_FIX = "mend the file or export the model again; confc does without the file if it is not there"
+_FIX = "correct the file or export the model again; confc does without the file if it is not there"
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def _parse(file: Path) -> Any:
     if len(data) > _LARGEST:
         raise _broken(file, f"is larger than {_LARGEST >> 20} MiB")
     # Labels are often in the exporting machine's code page, and are of no interest here.
-    text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", "replace")
+    text = decode(data, errors="replace")
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     try:
         # Building nodes recurses, in C; the stream of events does not.

@@ -6,7 +6,7 @@ The layout is that of bmodel.hpp and bmodel.fbs in sophgo/tpu-mlir, format versi
 from confc.models import flatbuffer
 from confc.models.flatbuffer import Table
 from confc.models.info import Damaged, ModelInfo, Tensor
-from confc.models.source import Source
+from confc.models.view import FileView
 
 _MODEL_VERSION, _MODEL_CHIP, _MODEL_NETS = 1, 3, 4
 _NET_NAME, _NET_STAGES = 0, 3
@@ -18,10 +18,10 @@ _DTYPES = {
 }  # fmt: skip
 
 
-def read(source: Source) -> ModelInfo:
-    header, described, compiled = source.integers("4xIII", 0)
-    source.require(header + described + compiled)
-    model = flatbuffer.root(source, header, described)
+def read(view: FileView) -> ModelInfo:
+    header, described, compiled = view.integers("4xIII", 0)
+    view.require(header + described + compiled)
+    model = flatbuffer.root(view, header, described)
     nets = model.tables(_MODEL_NETS)
     if not nets:
         raise Damaged("it holds no network")

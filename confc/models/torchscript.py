@@ -5,18 +5,18 @@ import zipfile
 import zlib
 
 from confc.models.info import CutShort, Damaged, ModelInfo, OtherFile
-from confc.models.source import Source
+from confc.models.view import FileView
 
 _MOST_CODE = 32 << 20  # unpacked, of all files together
 _OP = re.compile(rb"(?<![\w.])(?:torch|ops\.(\w{1,80}))\.(\w{1,80})\(")
 
 
-def read(source: Source) -> ModelInfo:
+def read(view: FileView) -> ModelInfo:
     # The archive's index ends in this mark and 18 bytes, and at most a 64 kB comment follows.
-    if b"PK\x05\x06" not in source.peek(max(source.size - 66_000, 0), 66_000)[:-18]:
+    if b"PK\x05\x06" not in view.peek(max(view.size - 66_000, 0), 66_000)[:-18]:
         raise CutShort("the index at the end of the archive is missing")
     try:
-        with zipfile.ZipFile(source.file) as archive:
+        with zipfile.ZipFile(view.file) as archive:
             return _describe(archive)
     except (
         zipfile.BadZipFile,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from confc import models
 from confc.diagnostics import Origin, Report
 from confc.ir import Deployment, Model
-from confc.models import Candidate, ModelError
+from confc.models import Located, ModelError
 from confc.resolve.backends import Request, fitting, title
 from confc.resolve.values import model_facts, value_of
 from confc.tables import load_table
@@ -28,7 +28,7 @@ class ModelFiles:
         self._ranks = cache(self._read_ranks)
         self.sidecar = cache(self._sidecar)
 
-    def _locate(self, path: str) -> list[Candidate] | ModelError:
+    def _locate(self, path: str) -> list[Located] | ModelError:
         try:
             return models.locate(self.folder, path)
         except ModelError as error:

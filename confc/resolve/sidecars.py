@@ -1,6 +1,6 @@
 """The layer just above the built-in defaults: what the model, and the files beside it, say."""
 
-from confc.diagnostics import Origin, Place, Report, Span
+from confc.diagnostics import Origin, Report, Span, in_file
 from confc.ir import Deployment, Model, Setting, Settings, Shapes
 from confc.models import ModelError
 from confc.resolve.files import ModelFiles
@@ -32,6 +32,6 @@ def sidecar_layer(
                 and 0 not in value.min
             ):
                 continue
-            place = Place(str(sidecar.file), Span(*sidecar.positions[key]))
-            layer[key] = Setting(value, Origin(place, note="beside the model"))
+            span = Span(*sidecar.positions[key])
+            layer[key] = Setting(value, in_file(sidecar.file, span, "beside the model"))
     return layer

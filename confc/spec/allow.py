@@ -19,7 +19,7 @@ def allowed_codes(settings: Settings, report: Report) -> frozenset[str]:
                 report.error("unknown-name", f"there is no code {brief(family)}", help, at)
             elif not codes[family].get("allow"):
                 message = f"{family} can't be allowed: no code could be generated past it"
-                report.error("bad-value", message, "mend the mistake itself", at)
+                report.error("bad-value", message, "correct the mistake itself", at)
             elif code != family and "detail" not in codes[family]:
                 message = f"there is no code {brief(code)}: {family} has no parts"
                 report.error("unknown-name", message, f'write "{family}"', at)

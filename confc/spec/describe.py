@@ -1,4 +1,4 @@
-"""Says in words what a schema asks for, and how to mend a value that it refuses."""
+"""Says in words what a schema asks for, and how to correct a value that it refuses."""
 
 from typing import Any
 
@@ -49,7 +49,7 @@ def _types(schema: Schema) -> list[str]:
     return found
 
 
-def mend(name: str, value: Any, schema: Schema) -> str:
+def help_for(name: str, value: Any, schema: Schema) -> str:
     """The help for a value that `schema` refuses."""
     types = _types(schema)
     if "boolean" in types and (word := _BOOLEAN_WORDS.get(str(value).lower())):

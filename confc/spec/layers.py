@@ -11,11 +11,16 @@ from confc.ir import Setting, Settings
 from confc.spec import limits
 from confc.spec.normalise import REFUSED
 from confc.spec.schema import Schema, child_schema, freeze, spec_schema
-from confc.spec.source import Source
+from confc.spec.toml import TomlText
 from confc.spec.validate import validated
 from confc.words import listing, show, suggest
 
-OVERRIDE = "--set"  # stands in the place of a file's name
+
+class Assignment(TomlText):
+    """The text of one `--set`."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__("--set", text)
 
 
 @dataclass
@@ -45,20 +50,22 @@ class Spec:
     models: dict[str, Section] = field(default_factory=dict)
     targets: dict[str, Section] = field(default_factory=dict)
     overrides: list[Override] = field(default_factory=list)
-    sources: list[Path] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
 
 
 def is_override(origin: Origin) -> bool:
-    return origin.document is not None and origin.document.name == OVERRIDE
+    return isinstance(origin.document, Assignment)
 
 
-def read_spec(path: Path, overrides: Sequence[str], report: Report) -> Spec | None:
+def read_spec(
+    path: Path, overrides: Sequence[str], report: Report, text: str | None = None
+) -> Spec | None:
     """None if a file is beyond reading. Raises OSError if `path` itself can't be opened."""
     try:
-        source = Source.read(path)
-        spec = Spec(path, Origin(source), Section(Origin(source)))
+        toml = TomlText.read(path) if text is None else TomlText(str(path), text)
+        spec = Spec(path, Origin(toml), Section(Origin(toml)))
         reader = _Reader(spec, report)
-        reader.add_file(source, path, ())
+        reader.add_file(toml, path, ())
         if not reader.whole:
             return None
         for assignment in overrides:
@@ -75,27 +82,27 @@ class _Reader:
         self.seen: set[str] = set()
         self.whole = True  # without one of its files, a spec would show mistakes that it hasn't
 
-    def add_file(self, source: Source, path: Path, includers: tuple[Path, ...]) -> None:
+    def add_file(self, toml: TomlText, path: Path, includers: tuple[Path, ...]) -> None:
         self.seen.add(os.path.realpath(path))
-        self.spec.sources.append(path)
-        data = source.parse()
-        _refuse_too_many(data, source)
+        self.spec.files.append(path)
+        data = toml.parse()
+        _refuse_too_many(data, toml)
         if type(data.get("spec")) is int and data["spec"] > 1:
             message = "this spec is of a later format version than 1, which this confc reads"
-            raise Refusal("bad-value", message, "upgrade confc", Origin(source, ("spec",)))
-        data = validated(data, source, self.report)
+            raise Refusal("bad-value", message, "upgrade confc", Origin(toml, ("spec",)))
+        data = validated(data, toml, self.report)
         includes = data.pop("include", [])
         if includes is REFUSED:
             self.whole, includes = False, []
         for index, name in enumerate([includes] if isinstance(includes, str) else includes):
             try:
                 self.include(
-                    path.parent / name, (*includers, path), Origin(source, ("include", index))
+                    path.parent / name, (*includers, path), Origin(toml, ("include", index))
                 )
             except Refusal as refusal:
                 self.report.refuse(refusal)
                 self.whole = False
-        _add(self.spec, data, source)
+        _add(self.spec, data, toml)
 
     def include(self, path: Path, includers: tuple[Path, ...], at: Origin) -> None:
         real = os.path.realpath(path)
@@ -108,7 +115,7 @@ class _Reader:
             message = f"includes nest deeper than the limit of {limits.MAX_INCLUDE_DEPTH} levels"
             raise Refusal("limit", message, "include the files side by side instead", at)
         try:
-            source = Source.read(path)
+            toml = TomlText.read(path)
         except OSError as error:
             raise Refusal(
                 "include-not-found",
@@ -116,7 +123,7 @@ class _Reader:
                 "the path of an include is relative to the file that includes it",
                 at,
             ) from None
-        self.add_file(source, path, includers)
+        self.add_file(toml, path, includers)
 
 
 def too_many(deployments: int, at: Origin) -> Refusal:
@@ -128,7 +135,7 @@ def too_many(deployments: int, at: Origin) -> Refusal:
     )
 
 
-def _refuse_too_many(data: dict[str, Any], source: Source) -> None:
+def _refuse_too_many(data: dict[str, Any], toml: TomlText) -> None:
     """A lower bound, taken before validation spends its time. Lowering counts exactly."""
     models, targets = data.get("models"), data.get("targets")
     if not (isinstance(models, dict) and isinstance(targets, dict)):
@@ -143,12 +150,12 @@ def _refuse_too_many(data: dict[str, Any], source: Source) -> None:
         else:
             least += 1 if narrowed or "extends" in keys else len(models)
     if least > limits.MAX_DEPLOYMENTS:
-        raise too_many(least, Origin(source))
+        raise too_many(least, Origin(toml))
 
 
-def _add(spec: Spec, data: dict[str, Any], source: Source) -> None:
+def _add(spec: Spec, data: dict[str, Any], toml: TomlText) -> None:
     for name, value in data.items():
-        at, schema = Origin(source, (name,)), child_schema(spec_schema(), name)
+        at, schema = Origin(toml, (name,)), child_schema(spec_schema(), name)
         if name == "defaults":
             _add_section(spec.defaults, value, schema, at)
         elif name in ("models", "targets") and value is not REFUSED:
@@ -179,28 +186,28 @@ def _add_section(section: Section, table: Any, schema: Schema, at: Origin) -> No
 
 
 def _flatten(
-    table: Any, schema: Schema, prefix: str, source: Any, path: KeyPath, layer: dict[str, Setting]
+    table: Any, schema: Schema, prefix: str, toml: Any, path: KeyPath, layer: dict[str, Setting]
 ) -> None:
     for name, value in table.items():
         inner = child_schema(schema, name)
         if isinstance(value, dict) and "x-kind" not in inner:
-            _flatten(value, inner, f"{prefix}{name}.", source, (*path, name), layer)
+            _flatten(value, inner, f"{prefix}{name}.", toml, (*path, name), layer)
             continue
         if isinstance(value, dict) and REFUSED in value.values():
             value = REFUSED
-        layer[prefix + name] = Setting(freeze(value, inner), Origin(source, (*path, name)))
+        layer[prefix + name] = Setting(freeze(value, inner), Origin(toml, (*path, name)))
 
 
 def _add_override(spec: Spec, assignment: str, report: Report) -> None:
-    source, data = _parse_override(assignment)
-    own = Spec(spec.path, spec.origin, Section(Origin(source)))
+    toml, data = _parse_override(assignment)
+    own = Spec(spec.path, spec.origin, Section(Origin(toml)))
     if "include" in data:
-        at = Origin(source, ("include",)).key
+        at = Origin(toml, ("include",)).key
         raise Refusal("unknown-key", "--set can't add an include", "write it in the spec", at)
     if (name := next(iter(data), "")) in spec_schema()["properties"]["defaults"]["properties"]:
         help = f"start with its layer: defaults.{name}, targets.NAME.{name} or models.NAME.{name}"
-        raise Refusal("unknown-key", f"{name} needs a layer", help, Origin(source, (name,)).key)
-    _add(own, validated(data, source, report), source)
+        raise Refusal("unknown-key", f"{name} needs a layer", help, Origin(toml, (name,)).key)
+    _add(own, validated(data, toml, report), toml)
     spec.top.update(own.top)
     spec.overrides += [Override(None, None, layer) for layer in own.defaults.layers]
     for name, model in own.models.items():
@@ -218,20 +225,20 @@ def _add_override(spec: Spec, assignment: str, report: Report) -> None:
             spec.overrides += [Override(name, model_name, layer) for layer in cell.layers]
 
 
-def _parse_override(assignment: str) -> tuple[Source, dict[str, Any]]:
+def _parse_override(assignment: str) -> tuple[TomlText, dict[str, Any]]:
     """A shell takes the quotes off text, so that `device="gpu"` arrives as `device=gpu`."""
-    source = Source(OVERRIDE, assignment.encode("utf-8", "replace").decode())
-    key, _, value = (part.strip() for part in source.text.partition("="))
+    toml = Assignment(assignment.encode("utf-8", "replace").decode())
+    key, _, value = (part.strip() for part in toml.text.partition("="))
     surely_toml = value.startswith(("[", '"', "'")) or (value.startswith("{") and "=" in value)
     # A variable keeps its very text, which a number such as 1.10 would not.
     if surely_toml or value in ("true", "false") or ".env." not in key:
         try:
-            return source, source.parse()
+            return toml, toml.parse()
         except Refusal:
             if surely_toml:
                 raise
-    source = Source(OVERRIDE, f"{key}={show(value)}")
-    return source, source.parse()
+    toml = Assignment(f"{key}={show(value)}")
+    return toml, toml.parse()
 
 
 def _is_defined(

@@ -7,8 +7,8 @@ from typing import Any
 from confc.diagnostics import KeyPath, Origin, Report
 from confc.spec import limits
 from confc.spec.schema import Schema, child_schema, choices
-from confc.spec.source import Source
 from confc.spec.syntax import BACKSLASH_HELP
+from confc.spec.toml import TomlText
 from confc.words import show, show_key
 
 # Stands where a value was refused, so that its absence is not reported as a second mistake.
@@ -19,26 +19,26 @@ _CONTROL = re.compile("[\x00-\x1f\x7f]")
 _NOT_TEXT = re.compile("\x00|(?:^|;)(?:[A-Za-z]:|\\.\\.?)[\x01-\x1f]")
 
 
-def normalise(value: Any, schema: Schema, path: KeyPath, source: Source, report: Report) -> Any:
+def normalise(value: Any, schema: Schema, path: KeyPath, toml: TomlText, report: Report) -> Any:
     if len(path) > limits.MAX_DEPTH:
-        raise source.too_deep(Origin(source, path))
+        raise toml.too_deep(Origin(toml, path))
     if isinstance(value, dict):
         table = {}
         for name, item in value.items():
             inner = (*path, name)
             if problem := _bad_text(name, _CONTROL):
                 report.error(
-                    "bad-value", f"a key {problem[0]}", problem[1], Origin(source, inner).key
+                    "bad-value", f"a key {problem[0]}", problem[1], Origin(toml, inner).key
                 )
             else:
-                table[name] = normalise(item, child_schema(schema, name), inner, source, report)
+                table[name] = normalise(item, child_schema(schema, name), inner, toml, report)
         return table
     if isinstance(value, list):
         items = child_schema(schema, 0)
-        return [normalise(item, items, (*path, i), source, report) for i, item in enumerate(value)]
+        return [normalise(item, items, (*path, i), toml, report) for i, item in enumerate(value)]
     if problem := _problem(value, schema):
         name = show_key([part for part in path if isinstance(part, str)][-1:])
-        report.error("bad-value", f"{name} {problem[0]}", problem[1], Origin(source, path))
+        report.error("bad-value", f"{name} {problem[0]}", problem[1], Origin(toml, path))
         return REFUSED
     return _respell(value, schema) if isinstance(value, str) else value
 

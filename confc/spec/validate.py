@@ -8,10 +8,10 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.protocols import Validator
 
 from confc.diagnostics import KeyPath, Origin, Report
-from confc.spec.describe import describe, mend
+from confc.spec.describe import describe, help_for
 from confc.spec.normalise import REFUSED, normalise
 from confc.spec.schema import Schema, all_keys, child_schema, spec_schema
-from confc.spec.source import Source
+from confc.spec.toml import TomlText
 from confc.words import brief, listing, nearest, show_key
 
 _HOMES = {
@@ -51,21 +51,21 @@ def _validator() -> Validator:
     return validator
 
 
-def validated(data: dict[str, Any], source: Source, report: Report) -> dict[str, Any]:
+def validated(data: dict[str, Any], toml: TomlText, report: Report) -> dict[str, Any]:
     """The data in its one spelling, with REFUSED in the place of each wrong value."""
-    data = dict(normalise(data, spec_schema(), (), source, report))
+    data = dict(normalise(data, spec_schema(), (), toml, report))
     errors = list(_validator().iter_errors(data))
     _PASSED.clear()
     for error in errors:
         path = tuple(error.absolute_path)
         if error.validator == "additionalProperties":
-            _unknown_keys(error, Origin(source, path), report)
+            _unknown_keys(error, Origin(toml, path), report)
         elif "propertyNames" in error.schema_path:
-            _bad_name(error, Origin(source, (*path, str(error.instance))), report)
+            _bad_name(error, Origin(toml, (*path, str(error.instance))), report)
             _refuse(data, (*path, str(error.instance)))
         else:
             if not _holds_refused(error.instance):
-                _bad_value(error, Origin(source, path), report)
+                _bad_value(error, Origin(toml, path), report)
             _refuse(data, path)
     return data
 
@@ -111,7 +111,7 @@ def _bad_value(error: ValidationError, at: Origin, report: Report) -> None:
         message, help = f"{subject} can be at most {highest}, not {value}", "write a smaller number"
     else:
         message = f"{subject} must be {describe(schema)}, not {brief(value)}"
-        help = mend(name, value, schema)
+        help = help_for(name, value, schema)
         if len(at.path) == 2 and at.path[0] in ("models", "targets"):
             help = f"keys go under a header with a name of your choice: [{at.path[0]}.NAME]"
         elif isinstance(value, dict) and schema.get("x-kind") != "shapes" and len(value) == 1:

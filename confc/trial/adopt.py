@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from confc.diagnostics import Origin, Place, Report
+from confc.diagnostics import Report, in_file
 from confc.pipeline import analyse
+from confc.text import decode
 from confc.trial import edit
 from confc.trial.tune import Tuning
 from confc.trial.unit import Unit, units
@@ -27,7 +28,7 @@ def adopt(
             raise _Unfit("it changed during the search")
     except (_Unfit, ValueError) as error:
         message = f"the spec is left as it is: {error}"
-        report.error("not-tuned", message, "add the cells by hand", Origin(Place(str(spec))))
+        report.error("not-tuned", message, "add the cells by hand", in_file(spec))
         return False
     edit.replace(spec, content)
     return True
@@ -73,8 +74,7 @@ def _own(unit: Unit) -> object:
 
 def _units(spec: Path, content: bytes, overrides: Sequence[str]) -> dict[str, Unit]:
     report = Report()
-    with edit.draft(spec, content) as draft:
-        program = analyse(draft, report, overrides=overrides)
+    program = analyse(spec, report, text=decode(content), overrides=overrides)
     if program is None or report.failed:
         error = next(found for found in report.diagnostics() if found.severity == "error")
         where = f" in {error.deployments[0]}" if error.deployments else ""

@@ -1,6 +1,5 @@
 """Adds settings to a cell of a spec, by insertion alone, so that the user's text stays as it is."""
 
-import codecs
 import contextlib
 import os
 import re
@@ -14,15 +13,8 @@ import tomli
 
 from confc.diagnostics import KeyPath
 from confc.spec.locate import Extent, locate
+from confc.text import decode, encode_like
 from confc.words import show, show_key
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
 
 
 def cell_text(target: str, model: str, settings: Mapping[str, object]) -> str:
@@ -32,8 +24,7 @@ def cell_text(target: str, model: str, settings: Mapping[str, object]) -> str:
 
 def add_to_cell(content: bytes, target: str, model: str, settings: Mapping[str, object]) -> bytes:
     """The spec's bytes with these new settings, in its own encoding and line ends."""
-    mark, encoding = next((pair for pair in _MARKS if content.startswith(pair[0])), (b"", "utf-8"))
-    text = content[len(mark) :].decode(encoding)
+    text = decode(content)
     newline = "\r\n" if "\r\n" in text else "\n"
     cell = ("targets", target, "models", model)
     for key, value in settings.items():
@@ -45,7 +36,7 @@ def add_to_cell(content: bytes, target: str, model: str, settings: Mapping[str, 
                 break
             at += 1
         text = text[:at] + addition.replace("\n", newline) + text[at:]
-    return mark + text.encode(encoding)
+    return encode_like(text, content)
 
 
 def _insertion(
@@ -109,21 +100,14 @@ def _line_end(text: str, at: int) -> int:
     return len(text) if end < 0 else end
 
 
-@contextlib.contextmanager
-def draft(spec: Path, content: bytes) -> Iterator[Path]:
-    """A file beside `spec`, where its relative paths hold; gone afterwards unless adopted."""
-    descriptor, name = tempfile.mkstemp(".toml", f".{spec.name}.", spec.parent)
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(content)
-        yield Path(name)
-    finally:
-        Path(name).unlink(missing_ok=True)
-
-
 def replace(spec: Path, content: bytes) -> None:
     """All at once, keeping the file's mode and any link to it."""
     real = Path(os.path.realpath(spec))
-    with draft(real, content) as new:
+    descriptor, new = tempfile.mkstemp(prefix=f".{real.name}.", dir=real.parent)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(content)
         shutil.copymode(real, new)
         os.replace(new, real)
+    finally:
+        Path(new).unlink(missing_ok=True)

@@ -59,7 +59,9 @@ def vary(
     assignments = [*overrides, f"{show_key(table)}.emit={show(emit)}"]
     cell = show_key((*table, "models", model))
     assignments += (f"{cell}.{key}={show(value)}" for key, value in changes.items())
-    found = _compile(unit.program.spec, assignments, [target.name], [model], files)
+    found = _compile(
+        unit.program.spec, overrides=assignments, targets=[target.name], models=[model], files=files
+    )
     if isinstance(found, Diagnostic):
         return found
     # The target's other models may have brought variables into the process.
@@ -74,9 +76,7 @@ def invent(
     lines = ["[models.model]", *(f"{key} = {show(value)}" for key, value in model.items())]
     lines += ["[targets.trial]", f"runtime = {show(runtime)}", 'emit = ["python"]']
     lines += ['allow = ["unknown-version"]', *(f"{k} = {show(v)}" for k, v in settings.items())]
-    spec = files.folder / "invented.toml"
-    spec.write_text("\n".join(lines), encoding="utf-8", errors="replace")
-    return _compile(spec, (), (), (), files)
+    return _compile(files.folder / "trial.toml", text="\n".join(lines), files=files)
 
 
 def literal(path: Path) -> str:
@@ -93,17 +93,9 @@ def runtime_name(runtime: str, installed: str) -> str:
     return f"{runtime}@{show_version(version if any(version) else newest)}"
 
 
-def _compile(
-    spec: Path,
-    overrides: Sequence[str],
-    targets: Sequence[str],
-    models: Sequence[str],
-    files: ModelFiles | None,
-) -> Unit | Diagnostic:
+def _compile(spec: Path, **options: Any) -> Unit | Diagnostic:
     report = Report()
-    program = analyse(
-        spec, report, targets=targets, models=models, overrides=overrides, files=files
-    )
+    program = analyse(spec, report, **options)
     if program is None or report.failed:
         return next(found for found in report.diagnostics() if found.severity == "error")
     return units(program)[0]

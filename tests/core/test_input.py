@@ -29,11 +29,12 @@ def compile_bytes(folder, data):
         codecs.BOM_UTF8 + SPEC.encode(),
         codecs.BOM_UTF16_LE + SPEC.encode("utf-16-le"),
         codecs.BOM_UTF16_BE + SPEC.replace("\n", "\r\n").encode("utf-16-be"),
+        SPEC.encode("utf-16-le"),
         SPEC.replace("\n", "\r\n").encode(),
         SPEC.replace("\n", "\r").encode(),
         SPEC.replace("\n", " \t\n\n").rstrip().encode(),
     ],
-    ids=["BOM", "UTF-16", "UTF-16 BE with CRLF", "CRLF", "CR", "blanks"],
+    ids=["BOM", "UTF-16", "UTF-16 BE with CRLF", "UTF-16 without a mark", "CRLF", "CR", "blanks"],
 )
 def test_the_way_of_saving_changes_nothing(tmp_path, saved):
     folder = tmp_path / "é x"
@@ -49,12 +50,11 @@ def test_the_way_of_saving_changes_nothing(tmp_path, saved):
     [
         (SPEC.encode("gbk"), "GBK"),
         ("# café\n".encode("latin-1"), "code page"),
-        (SPEC.encode("utf-16-le"), "UTF-16"),
         ((MODELS / "tiny.onnx").read_bytes(), "binary"),
         (b"a = " + b"9" * 5000, "digits"),
         (b"name = 0x" + b"f" * 5000, "64 bits"),
     ],
-    ids=range(6),
+    ids=range(5),
 )
 def test_the_cause_is_named(tmp_path, data, cause):
     assert any(cause in one.message for one in compile_bytes(tmp_path, data).diagnostics)

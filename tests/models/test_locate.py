@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from confc.models import Candidate, ModelError, locate
+from confc.models import Located, ModelError, locate
 from tests.harness import MODELS
 
 SOURCES = {
@@ -59,12 +59,12 @@ def test_found(tmp_path, names, path, expected):
 
 def test_one_file_for_each_weight(tmp_path):
     fill(tmp_path, "__model__ conv.w_0 conv.b_0")
-    assert locate(tmp_path, "m") == [Candidate("pdmodel", "m/__model__", None, True, True)]
+    assert locate(tmp_path, "m") == [Located("pdmodel", "m/__model__", None, True, True)]
 
 
 def test_contents_beat_the_name(tmp_path):
     shutil.copy(MODELS / "tiny.onnx", tmp_path / "download")
-    assert locate(tmp_path, "download") == [Candidate("onnx", "download", None, True)]
+    assert locate(tmp_path, "download") == [Located("onnx", "download", None, True)]
 
 
 def test_an_absolute_path_stays_absolute(tmp_path):
@@ -73,9 +73,7 @@ def test_an_absolute_path_stays_absolute(tmp_path):
 
 def test_a_damaged_program_is_still_found(tmp_path):
     (tmp_path / "inference.json").write_text("")
-    assert locate(tmp_path, ".") == [
-        Candidate("pir", "inference.json", "inference.pdiparams", True)
-    ]
+    assert locate(tmp_path, ".") == [Located("pir", "inference.json", "inference.pdiparams", True)]
 
 
 def test_unrelated_models_are_named(tmp_path):
@@ -100,4 +98,4 @@ def test_unrelated_models_are_named(tmp_path):
 )
 def test_nothing_there(tmp_path, path, format, params):
     fill(tmp_path, "")
-    assert locate(tmp_path, path) == [Candidate(format, path, params, False)]
+    assert locate(tmp_path, path) == [Located(format, path, params, False)]

@@ -11,7 +11,7 @@ WINDOW = 8192
 LARGEST_GRAPH = 256 << 20
 
 
-class Source:
+class FileView:
     def __init__(self, file: BinaryIO) -> None:
         self.file = file
         self.size = file.seek(0, os.SEEK_END)
