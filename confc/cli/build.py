@@ -22,11 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from confc.build import build
     from confc.cli.reporters import finish
     from confc.diagnostics import Origin
-    from confc.emit.build import build
-    from confc.emit.writer import Outcome
     from confc.words import count
+    from confc.write import Outcome
 
     program, report = analyse_spec(args)
     folder = args.output or args.spec.parent / "generated"

@@ -14,13 +14,13 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from confc.diagnostics import Origin, Report, Span, in_file
 from confc.emit.engine import OPTIONS, QUOTING
-from confc.emit.record import is_output_path
-from confc.emit.writer import OutputFile
 from confc.ir import Deployment, Program, Setting, Shapes, Size, Target
 from confc.resolve.values import value_of
 from confc.spec.schema import all_keys, key_of
 from confc.text import decode
 from confc.words import listing, show, show_version
+from confc.write import OutputFile
+from confc.write.record import is_output_path
 
 _SUFFIX = ".j2"
 _LARGEST = 16 << 20  # characters of one rendered file

@@ -6,10 +6,10 @@ from pathlib import Path
 from confc.diagnostics import Report
 from confc.emit.context import context
 from confc.emit.engine import environment
-from confc.emit.writer import OutputFile
 from confc.ir import Program, Target
 from confc.tables import load_table
 from confc.tables.runtime import runtime_table
+from confc.write import OutputFile
 
 
 def render(program: Program, report: Report, folder: Path | None = None) -> Iterator[OutputFile]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from confc.emit import record
-from confc.emit.folder import Kind, Transaction, claim, kind_of, lock, read
-from confc.emit.record import Record
+from confc.write import record
+from confc.write.folder import Kind, Transaction, claim, kind_of, lock, read
+from confc.write.record import Record
 
 _INTERIM = record.NAME + ".interim"
 

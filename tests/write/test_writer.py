@@ -9,8 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from confc.emit import record
-from confc.emit.writer import Conflict, Outcome, OutputFile, write_files
+from confc.write import Conflict, Outcome, OutputFile, record, write_files
 from tests.harness import ROOT, run
 
 OLD = {"a/same": "same\n", "a/changed": "old\n", "a/stale": "x\n", "gone/file": "y\n"}
@@ -335,7 +334,7 @@ def test_a_write_that_the_kernel_cuts_short(out):
     before = tree(out)
     script = """if True:
         import pathlib, resource, sys
-        from confc.emit.writer import OutputFile, write_files
+        from confc.write import OutputFile, write_files
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
         try:
             files = [OutputFile("a/changed", bytes(5000))]

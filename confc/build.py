@@ -5,9 +5,9 @@ from pathlib import Path
 
 from confc.diagnostics import Report, in_file
 from confc.emit.render import render
-from confc.emit.writer import Outcome, OutputFile, write_files
 from confc.ir import Program
 from confc.words import listing
+from confc.write import Outcome, OutputFile, write_files
 
 _CONFLICTS = {
     "foreign": "this spec's builds did not write it",
