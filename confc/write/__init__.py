@@ -3,19 +3,18 @@
 import errno
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from confc.write import record
-from confc.write.folder import Kind, Transaction, claim, kind_of, lock, read
-from confc.write.record import Record
+from confc.write.folder import Kind, Transaction, kind_of, lock, make_and_lock, read
 
 _INTERIM = record.NAME + ".interim"
 
 
 class OutputFile(NamedTuple):
-    path: str  # TARGET/FILE
+    path: str  # TARGET/FILE, with any folders between the two
     content: bytes
     executable: bool = False
 
@@ -25,8 +24,7 @@ class Conflict(NamedTuple):
     reason: Literal["foreign", "edited"]
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     written: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
     unchanged: tuple[str, ...] = ()
@@ -49,54 +47,39 @@ def write_files(
     """
     if check:
         with lock(folder, exclusive=False):
-            plan = _Plan(folder, owner, force, None)
-            plan.survey(files, targets)
-    else:
-        with claim(folder), Transaction(folder) as transaction:
-            plan = _Plan(folder, owner, force, transaction)
-            plan.survey(files, targets)
-            if plan.conflicts:
-                return Outcome((), (), tuple(plan.unchanged), tuple(plan.conflicts))
-            _commit(plan, transaction)
-    return Outcome(
-        tuple(plan.written), tuple(plan.removed), tuple(plan.unchanged), tuple(plan.conflicts)
-    )
+            return _Plan(folder, owner, targets, force).compare(files, None)
+    with make_and_lock(folder), Transaction(folder) as transaction:
+        plan = _Plan(folder, owner, targets, force)
+        outcome = plan.compare(files, transaction)
+        if outcome.conflicts:
+            return outcome._replace(written=(), removed=())
+        plan.commit(transaction)
+    return outcome
 
 
 class _Plan:
-    """What a build has to change. With a transaction, new contents are staged as they come."""
+    """What a build has to change in an output folder."""
 
     def __init__(
-        self, folder: Path, owner: str, force: bool, transaction: Transaction | None
+        self, folder: Path, owner: str, targets: Collection[str] | None, force: bool
     ) -> None:
-        self.root = os.path.join(folder, "")
-        self.owner = owner
-        self.force = force
-        self.transaction = transaction
+        self.root, self.owner, self.force = os.path.join(folder, ""), owner, force
         self.record_kind = kind_of(self.root + record.NAME)
         self.record_bytes = read(self.root + record.NAME) if self.record_kind == "file" else b""
         self.others = self._parse_record()
         self.mine = self.others.pop(owner, {})
-        self.folders: dict[str, Kind] = {}
-        self.digests: dict[str, str] = {}
-        self.written: dict[str, Kind] = {}  # each with what is there now
+        self.spellings = {path.casefold(): path for path in self.mine}
+        self.targets = None if targets is None else set(targets)
+        self.folders: dict[str, Kind] = {}  # what is on disk where a path has a folder
+        self.digests: dict[str, str] = {}  # of every file of this build
+        self.written: set[str] = set()
+        self.moves: dict[str, Kind] = {}  # each staged file or folder, with what it replaces
         self.stale: list[str] = []
+        self.respelt: set[str] = set()
         self.removed: list[str] = []
-        self.unchanged: list[str] = []
-        self.conflicts: list[Conflict] = []
-        self._spellings = {path.casefold(): path for path in self.mine}
-        self._respelt: set[str] = set()
+        self.conflicts: dict[str, Conflict] = {}
 
-    def survey(self, files: Iterable[OutputFile], targets: Collection[str] | None) -> None:
-        for file in files:
-            self._consider(file)
-        chosen = None if targets is None else set(targets)
-        for path in self.mine:
-            if path not in self.digests and (chosen is None or _target(path) in chosen):
-                self.stale.append(path)
-                self._consider_stale(path)
-
-    def _parse_record(self) -> Record:
+    def _parse_record(self) -> record.Record:
         path = self.root + record.NAME
         if self.record_kind == "folder":
             raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), path)
@@ -108,147 +91,160 @@ class _Plan:
             error.filename = path
             raise
 
-    def _kind(self, path: str) -> Kind:
-        """What is at `path`, never looking through a link in place of its folder."""
-        target = _target(path)
-        if target not in self.folders:
-            self.folders[target] = kind_of(self.root + target)
-        return kind_of(self.root + path) if self.folders[target] == "folder" else "missing"
+    def compare(self, files: Iterable[OutputFile], transaction: Transaction | None) -> Outcome:
+        """With a transaction, new contents are staged as they come."""
+        unchanged = []
+        needed: set[str] = set()
+        for file in files:
+            path, folders = file.path, _folders_of(file.path)
+            taken = path in needed or not self.digests.keys().isdisjoint([*folders, path])
+            if taken or not record.is_output_path(path):
+                raise ValueError(f"not a unique TARGET/FILE path: {path!r}")
+            needed.update(folders)
+            self.digests[path] = record.digest(file.content)
+            # A checkout with CRLF passes --check, but a build rewrites it, since CRLF breaks sh.
+            if self._compare_file(file, exact=transaction is not None):
+                unchanged.append(path)
+            elif transaction and not self.conflicts:
+                transaction.stage(path, file.content, executable=file.executable)
+        self.stale = [p for p in self.mine if p not in self.digests and self._is_selected(p)]
+        for path in self.stale:
+            self._compare_stale(path)
+        written = tuple(path for path in self.digests if path in self.written)
+        return Outcome(written, tuple(self.removed), tuple(unchanged), (*self.conflicts.values(),))
 
-    def _consider(self, file: OutputFile) -> None:
-        path = file.path
-        if not record.is_output_path(path) or path in self.digests:
-            raise ValueError(f"not a unique TARGET/FILE path: {path!r}")
-        digest = self.digests[path] = record.digest(file.content)
-        kind = self._kind(path)
-        if kind == "file":
-            known = self._known_digests(path)
+    def _compare_file(self, file: OutputFile, exact: bool) -> bool:
+        """Says whether it is up to date. If not, notes its move or its conflict."""
+        path, digest = file.path, self.digests[file.path]
+        name, kind = self._find(path)
+        if (name, kind) == (path, "file"):
+            if (old := self._recorded_as(path)) and old != path:
+                self.respelt.add(old)
             present = read(self.root + path)
             runnable = not file.executable or os.access(self.root + path, os.X_OK)
             found = digest if present == file.content else record.digest(present)
-            # A checkout with CRLF passes --check, but a build mends it, since CRLF breaks sh.
-            same = present == file.content if self.transaction else found == digest
-            if same and runnable:
-                self.unchanged.append(path)
-                return
-            if found != digest and found not in known and self._refuse(path):
-                return
-        elif kind == "missing":
-            target = _target(path)
-            if self.folders[target] in ("file", "other") and self._refuse(target):
-                return
-        elif self._refuse(path):
-            return
-        elif kind == "folder":
+            if runnable and (present == file.content if exact else found == digest):
+                return True
+            replaceable = found == digest or (old is not None and found in self.mine[old].split())
+        else:
+            replaceable = kind == "missing" or name in self.moves or self._is_stale(name, kind)
+        if not replaceable and not self.force:
+            edited = name == path and path in self.mine
+            self.conflicts[name] = Conflict(name, "edited" if edited else "foreign")
+        elif not replaceable and kind == "folder":
             # --force is consent to lose a file, not a tree.
             raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), self.root + path)
-        self.written[path] = kind
-        if self.transaction and not self.conflicts:
-            self.transaction.stage(path, file.content, executable=file.executable)
+        else:
+            self.written.add(path)
+            # No rename swaps a file for a folder, so such a file is moved away as a link is.
+            self.moves[name] = "other" if kind == "file" and name != path else kind
+        return False
 
-    def _known_digests(self, path: str) -> list[str]:
-        if path not in self.mine:
-            # On a case-blind disk, a target respelt in another case still has its old files.
-            old = self._spellings.get(path.casefold())
-            if not old or self._kind(old) != "file":
-                return []
-            if not os.path.samefile(self.root + old, self.root + path):
-                return []
-            self._respelt.add(old)
-            path = old
-        return self.mine[path].split()
-
-    def _consider_stale(self, path: str) -> None:
-        kind = self._kind(path)
-        shared = any(path in entries for entries in self.others.values())
-        if shared or path in self._respelt or kind in ("missing", "folder"):
+    def _compare_stale(self, path: str) -> None:
+        name, kind = self._find(path)
+        gone = name != path or kind in ("missing", "folder")
+        if gone or path in self.respelt or self._is_shared(path):
             return
         intact = kind == "file" and record.digest(read(self.root + path)) in self.mine[path].split()
-        if intact or not self._refuse(path):
+        if intact or self.force:
             self.removed.append(path)
+        else:
+            self.conflicts[path] = Conflict(path, "edited")
 
-    def _refuse(self, path: str) -> bool:
-        conflict = Conflict(path, "edited" if path in self.mine else "foreign")
-        if not self.force and conflict not in self.conflicts[-1:]:
-            self.conflicts.append(conflict)
-        return not self.force
+    def _find(self, path: str) -> tuple[str, Kind]:
+        """`path` and its kind, or the first of its folders that is absent, a file or a link."""
+        for folder in _folders_of(path):
+            if folder not in self.folders:
+                self.folders[folder] = kind_of(self.root + folder)
+            if self.folders[folder] != "folder":
+                return folder, self.folders[folder]
+        return path, self.folders.get(path) or kind_of(self.root + path)
 
+    def _recorded_as(self, path: str) -> str | None:
+        """The record's name for a file. On a case-blind disk, it may be in another case."""
+        if path in self.mine:
+            return path
+        old = self.spellings.get(path.casefold())
+        if not old or self._find(old) != (old, "file"):
+            return None
+        same = os.path.samestat(os.lstat(self.root + old), os.lstat(self.root + path))
+        return old if same else None
 
-def _target(path: str) -> str:
-    return path.partition("/")[0]
+    def _is_stale(self, name: str, kind: Kind) -> bool:
+        """Is this obstacle only files of an earlier build? `_compare_stale` finds any edits."""
+        if kind != "folder":
+            old = self._recorded_as(name) if kind == "file" else None
+            return old is not None and self._is_selected(old) and not self._is_shared(old)
+        recorded = any(path.startswith(f"{name.casefold()}/") for path in self.spellings)
+        return recorded and all(
+            self._is_stale(*self._find(f"{name}/{child}")) for child in _contents(self.root + name)
+        )
 
+    def _is_selected(self, path: str) -> bool:
+        return self.targets is None or path.partition("/")[0] in self.targets
 
-def _commit(plan: _Plan, transaction: Transaction) -> None:
-    """Everything that needs space is staged before the first rename."""
-    interim, final = _records(plan)
-    state = plan.record_kind
-    # Where the two agree, as in a first build, the one record is written first.
-    first = record.serialise(interim) if plan.written else None
-    last = first if first and interim == final else record.serialise(final)
-    if first:
-        transaction.stage(_INTERIM, first)
-    keep = any(final.values())
-    rewrite = keep and last != (first or plan.record_bytes.replace(b"\r\n", b"\n"))
-    if rewrite:
-        transaction.stage(record.NAME, last)
+    def _is_shared(self, path: str) -> bool:
+        return any(path in entries for entries in self.others.values())
 
-    if first:
-        _put(transaction, record.NAME, state, staged=_INTERIM)
-        state = "file"
-    moved = set()
-    for path, kind in plan.written.items():
-        target = _target(path)
-        if plan.folders[target] == "folder":
-            _put(transaction, path, kind)
-        elif target not in moved:
-            moved.add(target)
-            if plan.folders[target] != "missing":
-                transaction.remove(target)
-            transaction.add(target)
-    for path in plan.removed:
-        transaction.remove(path)
-    for target in dict.fromkeys(map(_target, plan.stale)):
-        if plan.folders[target] == "folder" and _is_spent(plan.root + target):
-            transaction.remove(target)
-    if rewrite:
-        _put(transaction, record.NAME, state)
-    elif not keep and state != "missing":
-        transaction.remove(record.NAME)
+    def commit(self, transaction: Transaction) -> None:
+        """Everything that needs space is staged before the first rename."""
+        interim, final = self._records()
+        # Where the two agree, as in a first build, the one record is written first.
+        first = record.serialise(interim) if self.written else None
+        last = first if first and interim == final else record.serialise(final)
+        keep = any(final.values())
+        rewrite = keep and last != (first or self.record_bytes.replace(b"\r\n", b"\n"))
+        if rewrite:
+            transaction.stage(record.NAME, last)
+        if first:
+            transaction.stage(_INTERIM, first)
+            transaction.put(record.NAME, self.record_kind, staged=_INTERIM)
+            self.record_kind = "file"
 
+        for path in self.removed:
+            transaction.remove(path)
+        for name, kind in self.moves.items():
+            transaction.put(name, kind)
+        # The moves may have put a file in the place of any folder but a target's.
+        self.folders = {name: kind for name, kind in self.folders.items() if "/" not in name}
+        # In reverse order, a folder comes after those inside it.
+        for folder in sorted({f for path in self.stale for f in _folders_of(path)}, reverse=True):
+            if self._find(folder) == (folder, "folder") and not _contents(self.root + folder):
+                transaction.remove(folder)
+        if rewrite:
+            transaction.put(record.NAME, self.record_kind)
+        elif not keep and self.record_kind != "missing":
+            transaction.remove(record.NAME)
 
-def _records(plan: _Plan) -> tuple[Record, Record]:
-    """The record that is true at every moment of the change, and the one for after it."""
-    during = {**plan.mine, **plan.digests}
-    for path, kind in plan.written.items():
-        if kind == "file" and path in plan.mine:
-            during[path] = " ".join(sorted({*plan.mine[path].split(), plan.digests[path]}))
-    after = {**plan.mine, **plan.digests}
-    for path in plan.stale:
-        del after[path]
-    others = {
-        owner: {
-            path: digests
-            for path, digests in entries.items()
-            if path not in plan.written or plan.digests[path] in digests.split()
+    def _records(self) -> tuple[record.Record, record.Record]:
+        """The record that is true at every moment of the change, and the one for after it."""
+        during = {**self.mine, **self.digests}
+        after = dict(during)
+        for path in self.mine.keys() & self.written:
+            if self.moves.get(path) == "file":
+                during[path] = " ".join(sorted({*self.mine[path].split(), self.digests[path]}))
+        for path in self.stale:
+            del after[path]
+        others = {
+            owner: {
+                path: digests
+                for path, digests in entries.items()
+                if path not in self.written or self.digests[path] in digests.split()
+            }
+            for owner, entries in self.others.items()
         }
-        for owner, entries in plan.others.items()
-    }
-    return {**plan.others, plan.owner: during}, {**others, plan.owner: after}
+        return {**self.others, self.owner: during}, {**others, self.owner: after}
 
 
-def _put(transaction: Transaction, name: str, kind: Kind, *, staged: str | None = None) -> None:
-    if kind == "file":
-        transaction.replace(name, staged=staged)
-        return
-    if kind != "missing":
-        transaction.remove(name)
-    transaction.add(name, staged=staged)
+def _folders_of(path: str) -> list[str]:
+    """From the top down: a and a/b, for a/b/file."""
+    return list(accumulate(path.split("/")[:-1], "{}/{}".format))
 
 
-def _is_spent(folder: str) -> bool:
-    """Does it hold nothing but Python's bytecode?"""
-    names = os.listdir(folder)
-    cache = os.path.join(folder, "__pycache__")
-    if names == ["__pycache__"] and kind_of(cache) == "folder":
-        return all(name.endswith(".pyc") for name in os.listdir(cache))
-    return not names
+def _contents(folder: str) -> list[str]:
+    """The names in it, without Python's bytecode."""
+    names, cache = os.listdir(folder), os.path.join(folder, "__pycache__")
+    cached = "__pycache__" in names and kind_of(cache) == "folder"
+    if cached and all(name.endswith(".pyc") for name in os.listdir(cache)):
+        names.remove("__pycache__")
+    return names

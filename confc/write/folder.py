@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import stat
 import sys
 from collections.abc import Iterator
@@ -35,7 +36,7 @@ def read(path: str) -> bytes:
 
 
 @contextlib.contextmanager
-def claim(folder: Path) -> Iterator[None]:
+def make_and_lock(folder: Path) -> Iterator[None]:
     """Make and lock `folder`. The folders made for it go again if they stay empty."""
     made: list[Path] = []
     try:
@@ -131,7 +132,7 @@ class Transaction:
         self._undo: list[tuple[str, str]] = []
 
     def __enter__(self) -> "Transaction":
-        self._sweep()  # what a killed build left
+        self._clear_staging()  # what a killed build left
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
@@ -142,7 +143,7 @@ class Transaction:
                     if os.path.lexists(source):
                         os.replace(source, destination)
         with contextlib.suppress(OSError):
-            self._sweep()
+            self._clear_staging()
 
     def stage(self, name: str, content: bytes, *, executable: bool = False) -> None:
         try:
@@ -157,28 +158,29 @@ class Transaction:
         except OSError as error:
             raise OSError(error.errno, error.strerror, self._root + name) from None
 
-    def add(self, name: str, *, staged: str | None = None) -> None:
-        """Move a staged file, or a whole staged folder, to where there is nothing."""
+    def put(self, name: str, kind: Kind, *, staged: str | None = None) -> None:
+        """Move a staged file, or a whole staged folder, to where a `kind` was found.
+
+        A "file" is swapped in one step, so that a reader always finds the old or the new one.
+        """
         source, destination = self._staging + (staged or name), self._root + name
-        self._undo.append((destination, source))
-        _move(source, destination, blame=destination)
-
-    def replace(self, name: str, *, staged: str | None = None) -> None:
-        """Swap a file for its staged one, so that a reader always finds one of the two."""
-        destination, backup = self._root + name, self._backup()
-        try:
-            os.link(destination, backup)
-        except OSError:
-            import shutil
-
-            shutil.copy2(destination, backup)
-        self._undo.append((backup, destination))
-        _move(self._staging + (staged or name), destination, blame=destination)
+        if kind == "file":
+            backup = self._backup()
+            try:
+                os.link(destination, backup)
+            except OSError:
+                shutil.copy2(destination, backup)
+            self._undo.append((backup, destination))
+        else:
+            if kind != "missing" and os.path.lexists(destination):
+                self.remove(name)
+            self._undo.append((destination, source))
+        _move(source, destination, reported=destination)
 
     def remove(self, name: str) -> None:
         path, backup = self._root + name, self._backup()
         self._undo.append((backup, path))
-        _move(path, backup, blame=path)
+        _move(path, backup, reported=path)
 
     def _backup(self) -> str:
         self._make("")
@@ -187,26 +189,24 @@ class Transaction:
     def _make(self, folder: str) -> None:
         if folder not in self._made:
             if folder:
-                self._make("")
+                self._make(folder.rpartition("/")[0])
             os.mkdir(self._staging + folder)
             self._made.add(folder)
 
-    def _sweep(self) -> None:
+    def _clear_staging(self) -> None:
         path = self._root + STAGING
         kind = kind_of(path)
         if kind == "folder":
             try:
-                os.rmdir(path)
+                os.rmdir(path)  # one system call, and after a first build it is empty
             except OSError:
-                import shutil
-
                 shutil.rmtree(path)
         elif kind != "missing":
             os.unlink(path)
 
 
-def _move(source: str, destination: str, *, blame: str) -> None:
+def _move(source: str, destination: str, *, reported: str) -> None:
     try:
         os.replace(source, destination)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, blame) from None
+        raise OSError(error.errno, error.strerror, reported) from None

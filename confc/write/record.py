@@ -18,11 +18,11 @@ VERSION = 1
 Record = dict[str, dict[str, str]]
 
 _PART = r"[^./\\:\x00-\x1f\ud800-\udfff][^/\\:\x00-\x1f\ud800-\udfff]{0,254}"
-_PATH = re.compile(f"{_PART}/{_PART}")
+_PATH = re.compile(f"{_PART}(?:/{_PART})+")
 
 
 def is_output_path(path: str) -> bool:
-    """Is this TARGET/FILE, neither hidden nor a way out of the folder on any system?"""
+    """Is this TARGET/.../FILE, with no part hidden or a way out of the folder on any system?"""
     return _PATH.fullmatch(path) is not None
 
 
@@ -34,7 +34,7 @@ def digest(content: bytes) -> str:
 
 
 def parse(content: bytes) -> Record:
-    """The sound entries. Losing one is safe: its file then counts as somebody else's."""
+    """The well-formed entries. Losing one is safe: its file then counts as somebody else's."""
     try:
         data = json.loads(content)
     except (ValueError, RecursionError):

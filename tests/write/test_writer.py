@@ -6,15 +6,23 @@ import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from confc.write import Conflict, Outcome, OutputFile, record, write_files
+from confc.write.folder import read
 from tests.harness import ROOT, run
 
 OLD = {"a/same": "same\n", "a/changed": "old\n", "a/stale": "x\n", "gone/file": "y\n"}
 NEW = {"a/same": "same\n", "a/changed": "new\n", "a/added": "z\n", "b/one": "1\n", "b/two": "2\n"}
 LATER = {"a/changed": "later\n", "b/one": "later\n", "c/file": "3\n"}
+# From DEEP to DEEPER, a/flip becomes a folder, a/flop a file, and a/m/1 and gone go away.
+DEEP = {"a/flip": "f\n", "a/flop/1/x": "x\n", "a/flop/y": "y\n", "a/m/1/old": "o\n"}
+DEEP |= {"a/m/changed": "old\n", "a/m/same": "same\n", "gone/b/c/file": "g\n"}
+DEEPER = {"a/flip/1/x": "x\n", "a/flip/y": "y\n", "a/flop": "f\n", "a/m/2/new": "n\n"}
+DEEPER |= {"a/m/changed": "new\n", "a/m/same": "same\n", "b/c/d/file": "d\n"}
+CHANGES = [({}, NEW), (OLD, NEW), ({}, DEEP), (DEEP, DEEPER), (DEEPER, DEEP)]
 SYSTEM_CALLS = ("mkdir", "write", "link", "replace", "unlink", "rmdir")
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links, modes or signals")
@@ -83,6 +91,17 @@ def test_the_first_record_format_is_written_and_stays_readable(out):
     assert (out / ".confc-record.json").read_text() == stored
     (out / ".confc-record.json").write_text(json.dumps(json.loads(stored)))
     assert write(out, {"a/x": "new\n"}) == Outcome(("a/x",), ("b/y",))
+
+
+def test_a_record_of_the_last_release_opens_whole():
+    stored = (
+        b'{"version": 1, "specs": {\n"confc.toml": {\n'
+        b'  "a/\\u6a21.py": "0263829989b6fd954f72baaf2fc64bc2 87428fc522803d31065e7bce3cf03fe4",\n'
+        b'  "b/y": "0263829989b6fd954f72baaf2fc64bc2"\n},\n'
+        b'"other.toml": {\n  "b/y": "0263829989b6fd954f72baaf2fc64bc2"\n}\n}}\n'
+    )
+    assert record.parse(stored) == json.loads(stored)["specs"]
+    assert record.serialise(record.parse(stored)) == stored
 
 
 def test_check_reports_and_writes_nothing(out, tmp_path):
@@ -179,7 +198,22 @@ def test_a_name_respelt_on_a_case_blind_disk_keeps_its_file(out):
 
 @pytest.mark.parametrize(
     "path",
-    ["../x", "a/../../x", "/a/x", "a/..", "x", "a/b/c", "..\\x/y", "C:/x", "a/x\0", ".git/x"],
+    [
+        "../x",
+        "a/../../x",
+        "/a/x",
+        "a/..",
+        "x",
+        "a//c",
+        "a/b/",
+        "a/.b/c",
+        "a/b/../c",
+        "a/fine/x",
+        "..\\x/y",
+        "C:/x",
+        "a/x\0",
+        ".git/x",
+    ],
 )
 def test_a_path_that_is_not_target_and_file_is_refused(out, tmp_path, path):
     with pytest.raises(ValueError, match="TARGET/FILE"):
@@ -295,8 +329,8 @@ def sabotage(patch, names, step, action):
         patch.setattr(os, name, wrap(getattr(os, name)))
 
 
-@pytest.mark.parametrize("existing", [{}, OLD])
-def test_a_failure_at_any_step_is_taken_back(tmp_path, existing):
+@pytest.mark.parametrize(("existing", "new"), CHANGES)
+def test_a_failure_at_any_step_is_taken_back(tmp_path, existing, new):
     def full():
         raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -308,14 +342,14 @@ def test_a_failure_at_any_step_is_taken_back(tmp_path, existing):
         with pytest.MonkeyPatch.context() as patch:
             sabotage(patch, ("write", "replace"), step, full)
             try:
-                write(out, NEW)
+                write(out, new)
             except OSError as error:
                 assert error.errno == errno.ENOSPC
                 assert error.filename.startswith(str(out))
             else:
                 break
         assert tree(out) == before
-    assert step > len(NEW)
+    assert step > len(new)
 
 
 def test_a_disk_without_hard_links(out, monkeypatch, clean_build):
@@ -349,10 +383,10 @@ def test_a_write_that_the_kernel_cuts_short(out):
 
 @posix
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("existing", [{}, OLD])
-@pytest.mark.parametrize("following", [OLD, NEW, LATER])
+@pytest.mark.parametrize(("existing", "new"), CHANGES)
+@pytest.mark.parametrize("following", [OLD, NEW, LATER, DEEP, DEEPER])
 def test_after_a_kill_at_any_step_the_next_build_needs_no_force(
-    tmp_path, clean_build, existing, following
+    tmp_path, clean_build, existing, new, following
 ):
     expected = clean_build(following)
     for step in itertools.count():
@@ -362,20 +396,20 @@ def test_after_a_kill_at_any_step_the_next_build_needs_no_force(
             try:
                 patch = pytest.MonkeyPatch()
                 sabotage(patch, SYSTEM_CALLS, step, lambda: signal.raise_signal(signal.SIGKILL))
-                write(out, NEW)
+                write(out, new)
             finally:
                 os._exit(0)
         killed = os.waitpid(child, 0)[1] != 0
-        for path in {*OLD, *NEW}:
-            if (out / path).exists():
-                assert (out / path).read_text() in (OLD.get(path), NEW.get(path))
+        for path in {*existing, *new}:
+            if (out / path).is_file():
+                assert (out / path).read_text() in (existing.get(path), new.get(path))
             else:
-                assert not (path in existing and path in NEW)
+                assert not (path in existing and path in new)
         assert write(out, following).conflicts == ()
         assert tree(out) == expected
         if not killed:
             break
-    assert step > 2 * len(NEW)
+    assert step > 2 * len(new)
 
 
 def test_builds_at_once_take_turns(out, clean_build):
@@ -404,3 +438,116 @@ def test_a_build_outlives_one_that_fails_and_takes_its_new_folder_away(out, clea
             write_files(out, failing(), owner="confc.toml")
         assert second[0].result().written == tuple(NEW)
     assert tree(out) == clean_build(NEW)
+
+
+@pytest.mark.parametrize(("old", "new"), [(DEEP, DEEPER), (DEEPER, DEEP), (DEEP, {})])
+def test_nested_files_and_folders_of_its_own_give_way(out, clean_build, old, new):
+    write(out, old)
+    assert write(out, old) == Outcome(unchanged=tuple(old))
+    before, predicted = tree(out), write(out, new, check=True)
+    assert tree(out) == before
+    assert write(out, new) == predicted
+    assert set(predicted.removed) == old.keys() - new.keys()
+    assert tree(out) == clean_build(new)
+
+
+@pytest.mark.parametrize(
+    ("path", "reason"),
+    [
+        ("a/m/changed", "edited"),
+        ("a/m/1/old", "edited"),
+        ("a/flip", "edited"),
+        ("a/flop/1/x", "edited"),
+        ("a/m/2/new", "foreign"),
+        ("a/m/2", "foreign"),
+        ("b/c", "foreign"),
+    ],
+)
+def test_a_nested_conflict_stops_everything_until_forced(out, clean_build, path, reason):
+    write(out, DEEP)
+    (out / path).parent.mkdir(exist_ok=True)
+    (out / path).write_text("mine\n")
+    before = tree(out)
+    for check in (True, False):
+        assert write(out, DEEPER, check=check).conflicts == (Conflict(path, reason),)
+    assert tree(out) == before
+    assert write(out, DEEPER, force=True).conflicts == ()
+    assert tree(out) == clean_build(DEEPER)
+
+
+@pytest.mark.parametrize("make", [Path.touch, Path.mkdir])
+def test_its_own_folder_gives_way_only_if_nothing_foreign_is_in_it(out, make):
+    write(out, DEEP)
+    make(out / "a/flop/1/notes")
+    before = tree(out)
+    assert write(out, DEEPER).conflicts == (Conflict("a/flop", "foreign"),)
+    with pytest.raises(IsADirectoryError):
+        write(out, DEEPER, force=True)
+    assert tree(out) == before
+
+
+def test_bytecode_keeps_no_nested_folder_and_a_foreign_file_keeps_those_above_it(out):
+    write(out, DEEP)
+    for folder in ("a/flop/1", "a/m/1", "gone/b/c"):
+        (out / folder / "__pycache__").mkdir()
+        (out / folder / "__pycache__/x.pyc").touch()
+    (out / "gone/b/notes").touch()
+    assert write(out, DEEPER).conflicts == ()
+    assert not (out / "a/m/1").exists()
+    assert tree(out / "gone") == {"b": None, "b/notes": b""}
+
+
+@pytest.mark.parametrize(("path", "obstacle"), [("a/flip/x", "a/flip"), ("a/flop", "a/flop")])
+def test_what_another_spec_also_wrote_does_not_give_way(out, path, obstacle):
+    write(out, DEEP)
+    write(out, DEEP, owner="other.toml")
+    assert write(out, {path: ""}).conflicts == (Conflict(obstacle, "foreign"),)
+
+
+def test_targets_limit_nested_removal(out):
+    write(out, DEEP)
+    assert write(out, {}, targets=["gone"]).removed == ("gone/b/c/file",)
+    assert sorted(os.listdir(out)) == [record.NAME, "a"]
+
+
+@posix
+@pytest.mark.parametrize("force", [False, True])
+@pytest.mark.parametrize("name", ["a/m", "a/m/changed", "a/m/1", "a/flip", "a/flop", "gone/b"])
+def test_nested_links_are_never_followed(out, tmp_path, name, force):
+    write(out, DEEP)
+    outside = tmp_path / "outside"
+    outside.mkdir()
+    (out / name).rename(outside / "moved")
+    (out / name).symlink_to(outside / "moved")
+    before = tree(outside)
+    outcome = write(out, DEEPER, force=force)
+    assert tree(outside) == before
+    in_the_way = not force and name not in ("a/m/1", "gone/b")
+    assert [conflict.path for conflict in outcome.conflicts] == ([name] if in_the_way else [])
+    if force:
+        assert {path: (out / path).read_text() for path in DEEPER} == DEEPER
+
+
+@posix
+@pytest.mark.parametrize(
+    ("old", "new"), [("a/M/1/x", "a/m/1/x"), ("a/M", "a/m/x"), ("a/M/1/x", "a/m")]
+)
+def test_a_nested_name_respelt_on_a_case_blind_disk(out, monkeypatch, clean_build, old, new):
+    def blind(real):
+        def fold(arg):
+            return arg.replace("a/M", "a/m") if isinstance(arg, str) else arg
+
+        return lambda *args, **options: real(*map(fold, args), **options)
+
+    for name in (*SYSTEM_CALLS, "lstat", "listdir", "open"):
+        monkeypatch.setattr(os, name, blind(getattr(os, name)))
+    monkeypatch.setattr("confc.write.read", blind(read))
+    write(out, {old: "1"})
+    assert write(out, {new: "2"}).written == (new,)
+    assert tree(out) == clean_build({new: "2"})
+
+
+def test_a_file_cannot_also_be_a_folder(out, tmp_path):
+    with pytest.raises(ValueError, match="unique"):
+        write(out, {"a/b/c/d": "", "a/b": ""})
+    assert tree(tmp_path) == {}
