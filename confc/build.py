@@ -19,6 +19,13 @@ class _Failed(Exception):
     """A template had an error, so nothing that was staged may be kept."""
 
 
+def check_templates(program: Program, report: Report) -> None:
+    """The mistakes of a user's template show only when it is rendered."""
+    if program.templates:
+        for _ in render(program, report):
+            pass
+
+
 def build(
     program: Program, folder: Path, report: Report, *, partial: bool, force: bool, check: bool
 ) -> Outcome:

@@ -24,11 +24,11 @@ from confc.pipeline import analyse
 from confc.trial import machine
 from confc.trial.edit import cell_text
 from confc.trial.process import Failure, workspace
+from confc.trial.run import Trial
 from confc.trial.space import candidates
 from confc.trial.stats import ratio
-from confc.trial.tune import Contestant
-from confc.trial.unit import units
-from confc.trial.verify import Bench, Options, Result, begin
+from confc.trial.tune import TrialRunner
+from confc.trial.verify import Options, Verifier
 from confc.words import show
 from tests.harness import build, confc, environment, ppocr, write_spec
 from tests.harness.processes import NO_TELEMETRY
@@ -111,14 +111,14 @@ print(json.dumps([side[3:] for side in times]))
 """
 
 
-def in_turns(contestants, rounds, seconds=60):
+def in_turns(runners, rounds, seconds=60):
     """Slow runs get fewer rounds: none begins after `seconds`."""
-    times, end = {name: [] for name in contestants}, time.monotonic() + seconds
+    times, end = {name: [] for name in runners}, time.monotonic() + seconds
     for number in range(rounds):
         if number and time.monotonic() > end:
             break
-        for name in random.Random(number).sample(list(contestants), len(contestants)):
-            times[name].append(contestants[name].turn())
+        for name in random.Random(number).sample(list(runners), len(runners)):
+            times[name].append(runners[name].turn())
     return times
 
 
@@ -150,8 +150,8 @@ def exhaustive(start, space):
             alive = {index: field[index] for index in (near if rounds == 3 else near[:4])}
         return space[ranked[0]], right
     finally:
-        for contestant in field.values():
-            contestant.close()
+        for runner in field.values():
+            runner.close()
 
 
 def measure(runtime, name, scratch):
@@ -169,20 +169,20 @@ def measure(runtime, name, scratch):
     (tuned,) = json.loads(done.stdout)["deployments"]
 
     report = Report()
-    (unit,) = units(analyse(spec, report))
-    bench = Bench(Options({None: [str(env.python)]}, {name: [sample.npz]}, (), 300), scratch)
-    job = bench.job(unit)
-    reference = bench.reference(job)
+    options = Options([str(env.python)], [f"{name}={sample.npz}"], (), 300)
+    verifier = Verifier(analyse(spec, report), options, scratch, report)
+    (job,) = verifier.jobs
+    unit, reference = job.unit, verifier.references.find(job)
 
     def start(unit, source=None):
-        loaded, result = bench.start(job._replace(unit=unit)), Result("t", name)
+        trial = Trial(job._replace(unit=unit), scratch, options.timeout)
         if source:
-            loaded.module.write_text(source)
+            trial.module.write_text(source)
         try:
-            begin(loaded, job, result)
-            return Contestant(loaded, job, reference, result)
+            trial.start()
+            return TrialRunner(trial, reference)
         except BaseException:
-            loaded.close()
+            trial.close()
             raise
 
     space = candidates(unit, (), ())
@@ -225,7 +225,7 @@ def print_tables(results):
     for key, row in results.items():
         times = row["times"]
         pick = ", ".join(f"`{k} = {show(v)}`" for k, v in row["pick"].items()) or "the defaults"
-        same = " (the same settings)" * (row["pick"] == row["best"])
+        same = " (the same settings)" if row["pick"] == row["best"] else ""
         cells = [*key.split("/"), f"{row['tried']} of {row['candidates']}", pick]
         cells += [
             f"{median(times['pick']) * 1e3:.3g}",

@@ -1,26 +1,20 @@
 """`confc check`."""
 
-import argparse
+from argparse import Namespace
 
-from confc.cli.arguments import add_spec, analyse_spec
+from confc.build import check_templates
+from confc.cli.reporters import finish
+from confc.diagnostics import Report
+from confc.pipeline import analyse
+from confc.words import count
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_spec(parser)
-
-
-def run(args: argparse.Namespace) -> int:
-    from confc.cli.reporters import finish
-    from confc.words import count
-
-    program, report = analyse_spec(args)
-    if program and program.templates and not report.failed:
-        from confc.emit.render import render
-
-        for _ in render(program, report):  # a template's mistakes show only when it is rendered
-            pass
-    text = ""
-    if program and report.passes(args.strict):
-        total = sum(len(target.deployments) for target in program.targets)
-        text = f"{args.spec}: {count(total, 'deployment')} checked"
-    return finish(args, report, text)
+def run(args: Namespace) -> int:
+    report = Report()
+    program = analyse(args.spec, report, targets=args.target, models=args.model, overrides=args.set)
+    if program and not report.failed:
+        check_templates(program, report)
+    if program is None or not report.passes(args.strict):
+        return finish(args, report)
+    total = sum(len(target.deployments) for target in program.targets)
+    return finish(args, report, f"{args.spec}: {count(total, 'deployment')} checked")

@@ -1,48 +1,37 @@
 """`confc explain`."""
 
-import argparse
-import sys
 import textwrap
+from argparse import Namespace
 from typing import Any
 
-from confc.cli.arguments import add_spec, analyse_spec
+from confc.cli.reporters import columns, finish, paint, printable
+from confc.diagnostics import Report
+from confc.explain import explain
+from confc.pipeline import analyse
+from confc.words import show
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_spec(parser)
-
-
-def run(args: argparse.Namespace) -> int:
-    from confc.cli.reporters import finish
-    from confc.explain import explain
-
-    program, report = analyse_spec(args)
+def run(args: Namespace) -> int:
+    report = Report()
+    program = analyse(args.spec, report, targets=args.target, models=args.model, overrides=args.set)
     targets = program.targets if program else ()
-    found = [explain(target, one) for target in targets for one in target.deployments]
+    found = [explain(target, deployment) for target in targets for deployment in target.deployments]
     text = "" if args.json else "\n\n".join(map(_as_text, found))
     return finish(args, report, text, deployments=found)
 
 
-def _as_text(one: dict[str, Any]) -> str:
-    from confc.cli.reporters import Painter, columns, printable
-    from confc.words import show
-
-    paint = Painter(sys.stdout)
-    engine = f" with engine {one['engine']}" * (one["engine"] != "none")
-    summary = (
-        f"{one['runtime']}, {one['format']} on {one['device']}, backend {one['backend']}{engine}"
-    )
-    settings = [(key, show(s["value"]), s["origin"]) for key, s in one["settings"].items()]
+def _as_text(fields: dict[str, Any]) -> str:
+    summary = "{runtime}, {format} on {device}, backend {backend}".format_map(fields)
+    if fields["engine"] != "none":
+        summary += f" with engine {fields['engine']}"
+    settings = [(key, show(s["value"]), s["origin"]) for key, s in fields["settings"].items()]
+    sections = {"why": fields["reasons"], "settings": columns(settings)}
+    wrap = textwrap.TextWrapper(96, subsequent_indent="  ").wrap
+    for heading, body in fields["details"].items():
+        sections[heading] = [part for line in body for part in wrap(line)]
     # Each call in the first language that has it; --json gives them all.
-    calls = [list(call.values())[1] for call in one["calls"] if len(call) > 1]
-    details = {
-        heading: [
-            part for line in lines for part in textwrap.wrap(line, 96, subsequent_indent="  ")
-        ]
-        for heading, lines in one["details"].items()
-    }
-    sections = {"why": one["reasons"], "settings": columns(settings), **details, "calls": calls}
-    lines = [f"{paint('bold', one['target'] + '/' + one['model'])}: {summary}"]
+    sections["calls"] = [list(call.values())[1] for call in fields["calls"] if len(call) > 1]
+    lines = [f"{paint('bold', fields['target'] + '/' + fields['model'])}: {summary}"]
     for heading, body in sections.items():
         if body:
             lines += [f"  {paint('margin', heading)}", *(f"    {printable(line)}" for line in body)]

@@ -1,12 +1,13 @@
 """Prints diagnostics, as text for people, as JSON, or as annotations for GitHub Actions."""
 
-import argparse
 import json
 import os
 import sys
 import unicodedata
+from argparse import Namespace
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TextIO
 
 from confc.diagnostics import Diagnostic, Report, Span
@@ -17,52 +18,47 @@ _EXCERPT_WIDTH = 120
 _JSON_FIELDS = ("severity", "code", "message", "help", "file", "line", "column", "deployments")
 
 
-class Painter:
-    """Colours text if the stream is a terminal, and NO_COLOR is not set."""
-
-    def __init__(self, stream: TextIO) -> None:
-        dumb = os.environ.get("TERM") == "dumb"
-        self.enabled = stream.isatty() and not os.environ.get("NO_COLOR") and not dumb
-
-    def __call__(self, style: str, text: str) -> str:
-        return f"\x1b[{_COLOURS.get(style, style)}m{text}\x1b[0m" if self.enabled else text
+def paint(style: str, text: str, stream: TextIO | None = None) -> str:
+    """Colours text if its stream (by default stdout) is a terminal, and NO_COLOR is not set."""
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    if plain or not (stream or sys.stdout).isatty():
+        return text
+    return f"\x1b[{_COLOURS.get(style, style)}m{text}\x1b[0m"
 
 
-def finish(args: argparse.Namespace, report: Report, text: str = "", **fields: Any) -> int:
+def finish(args: Namespace, report: Report, text: str = "", **fields: Any) -> int:
     """Print the diagnostics and a command's result (`text`, or `fields` as JSON). Gives 0 or 1."""
-    diagnostics, strict = report.diagnostics(), getattr(args, "strict", False)
+    diagnostics, passes = report.diagnostics(), report.passes(args.strict)
     _print(args, diagnostics, fields)
-    if not getattr(args, "json", False):
-        if not report.passes(strict):
-            tally = Counter(one.severity for one in diagnostics)
-            found = [count(tally[kind], kind) for kind in ("error", "warning") if tally[kind]]
-            why = "" if report.failed else ", and --strict is on"
-            print(f"confc: {listing(found)}{why}", file=sys.stderr)
-        if text:
-            print(text)
-    return int(not report.passes(strict))
+    if not passes and not args.json:
+        tally = Counter(diagnostic.severity for diagnostic in diagnostics)
+        found = [count(tally[kind], kind) for kind in ("error", "warning") if tally[kind]]
+        why = "" if report.failed else ", and --strict is on"
+        print(f"confc: {listing(found)}{why}", file=sys.stderr)
+    if text and not args.json:
+        print(text)
+    return 0 if passes else 1
 
 
-def fail(args: argparse.Namespace, code: str, message: str, help: str) -> int:
+def fail(args: Namespace, code: str, message: str, help: str) -> int:
     """Report a wrong call, or a file that can't be opened or written. Gives 2."""
     _print(args, [Diagnostic("error", code, message, help)], {})
     return 2
 
 
-def _print(args: argparse.Namespace, diagnostics: Sequence[Diagnostic], fields: Any) -> None:
-    if getattr(args, "github", False):
+def _print(args: Namespace, diagnostics: Sequence[Diagnostic], fields: Any) -> None:
+    if args.github:
         for diagnostic in diagnostics:
             print(as_annotation(diagnostic), file=sys.stderr)
-    if getattr(args, "json", False):
-        found = [{name: getattr(one, name) for name in _JSON_FIELDS} for one in diagnostics]
+    if args.json:
+        found = [{name: getattr(d, name) for name in _JSON_FIELDS} for d in diagnostics]
         print(json.dumps({"diagnostics": found, **fields}, indent=2))
         return
-    paint = Painter(sys.stderr)
     for diagnostic in diagnostics:
-        print(as_text(diagnostic, paint), end="\n\n", file=sys.stderr)
+        print(as_text(diagnostic, partial(paint, stream=sys.stderr)), end="\n\n", file=sys.stderr)
 
 
-def as_text(diagnostic: Diagnostic, paint: Painter) -> str:
+def as_text(diagnostic: Diagnostic, paint: Callable[[str, str], str]) -> str:
     severity, span = diagnostic.severity, diagnostic._span
     head = paint(severity, printable(f"{severity}[{diagnostic.code}]"))
     lines = [head + paint("bold", f": {printable(diagnostic.message)}")]
@@ -116,9 +112,9 @@ def _excerpt(span: Span) -> tuple[str, str]:
     first = max(start - _EXCERPT_WIDTH // 2, 0) if len(span.text) > _EXCERPT_WIDTH else 0
     last = first + _EXCERPT_WIDTH
     end = min(start + span.width, last)
-    before = "..." * bool(first) + printable(span.text[first:start])
+    before = ("..." if first else "") + printable(span.text[first:start])
     marked = printable(span.text[start:end])
-    after = printable(span.text[end:last]) + "..." * (last < len(span.text))
+    after = printable(span.text[end:last]) + ("..." if last < len(span.text) else "")
     return before + marked + after, " " * _width(before) + "^" * max(_width(marked), 1)
 
 

@@ -1,15 +1,11 @@
 """`confc schema`."""
 
-import argparse
 import json
+from argparse import Namespace
+
+from confc.spec.editors import editor_schema
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="the output is JSON either way")
-
-
-def run(args: argparse.Namespace) -> int:
-    from confc.spec.editors import editor_schema
-
+def run(args: Namespace) -> int:
     print(json.dumps(editor_schema(), indent=2))
     return 0

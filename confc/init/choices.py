@@ -20,7 +20,7 @@ from confc.trial.scripts.survey import PACKAGES
 from confc.words import show_version
 
 
-class Runtime(NamedTuple):
+class RuntimeVersion(NamedTuple):
     name: str
     version: tuple[int, ...]
     installed: bool
@@ -28,7 +28,7 @@ class Runtime(NamedTuple):
 
 
 class Choice(NamedTuple):
-    runtime: Runtime
+    runtime: RuntimeVersion
     version: tuple[int, ...]
     device: str
     platform: str | None  # None where the default will do
@@ -38,12 +38,16 @@ class Choice(NamedTuple):
         return f"{self.runtime.name}@{show_version(self.version)}"
 
 
-def runtimes_to_try(asked: str | None) -> list[Runtime]:
+def runtimes_to_try(asked: str | None) -> list[RuntimeVersion]:
     preferred = load_table("init.toml")["runtimes"]
     names = sorted(runtime_names(), key=lambda name: [*preferred, name].index(name))
     present = _installed()
-    runtimes = [Runtime(name, present[name], True, True) for name in names if name in present]
-    runtimes += [Runtime(name, runtime_table(name).versions[-1], False, False) for name in names]
+    runtimes = [
+        RuntimeVersion(name, present[name], True, True) for name in names if name in present
+    ]
+    runtimes += [
+        RuntimeVersion(name, runtime_table(name).versions[-1], False, False) for name in names
+    ]
     if asked is None:
         return runtimes
     if runtime_name(asked) in names:
@@ -52,7 +56,7 @@ def runtimes_to_try(asked: str | None) -> list[Runtime]:
         name, version = parse_runtime(Setting(asked, BUILT_IN))
     except Refusal as refusal:
         raise UsageError(f"--runtime: {refusal.message}", refusal.help) from None
-    return [Runtime(name, version, present.get(name) == version, True)]
+    return [RuntimeVersion(name, version, present.get(name) == version, True)]
 
 
 def _installed() -> dict[str, tuple[int, ...]]:
@@ -76,8 +80,8 @@ def _installed() -> dict[str, tuple[int, ...]]:
     return found
 
 
-def choices_for(infos: Sequence[ModelInfo], runtimes: Sequence[Runtime]) -> list[Choice]:
-    """Never none: where no runtime loads the model, the compiler is left to say why."""
+def choices_for(infos: Sequence[ModelInfo], runtimes: Sequence[RuntimeVersion]) -> list[Choice]:
+    """Never empty: where no runtime loads the model, the compiler is left to say why."""
     found = []
     for runtime in runtimes:
         table = runtime_table(runtime.name)
@@ -90,7 +94,7 @@ def choices_for(infos: Sequence[ModelInfo], runtimes: Sequence[Runtime]) -> list
     return list(dict.fromkeys(found)) or [Choice(runtimes[0], runtimes[0].version, "cpu", None)]
 
 
-def _choice(info: ModelInfo, runtime: Runtime, device: str) -> Choice:
+def _choice(info: ModelInfo, runtime: RuntimeVersion, device: str) -> Choice:
     """A file that Lite has converted says which hardware and version it is for."""
     facts: Any = info.facts
     settings = {"device": device}

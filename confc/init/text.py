@@ -20,7 +20,7 @@ _HEAD = "# `confc build` turns this into generated/TARGET/. `confc explain` show
 _EXAMPLE_SIZES = {"min": (1, 32), "opt": (1, 224), "max": (8, 1024)}
 
 
-class Entry(NamedTuple):
+class DraftModel(NamedTuple):
     """One `[models.NAME]`."""
 
     name: str
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
         return self.infos[0].format == "torchscript"
 
 
-def entry_for(path: str, base: Path, taken: Collection[str]) -> Entry:
+def draft_model(path: str, base: Path, taken: Collection[str]) -> DraftModel:
     found = locate(Path(), path)
     if not found[0].exists and os.path.isdir(path):
         raise ModelError(
@@ -42,30 +42,27 @@ def entry_for(path: str, base: Path, taken: Collection[str]) -> Entry:
         )
     if not found[0].exists:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
-    infos = [read_model(Path(one.path)) for one in found]
+    infos = [read_model(Path(located.path)) for located in found]
     file, sidecar = Path(found[0].path), None
     with suppress(ModelError):  # the build will warn of it
         sidecar = read_sidecar(file)
     stem = file.absolute().parent.name if file.stem in USUAL_STEMS else file.stem
-    return Entry(_name(stem, "model", taken), _from(base, path), infos, sidecar)
+    return DraftModel(_free_name(stem, "model", taken), _path_in_spec(base, path), infos, sidecar)
 
 
-def _from(base: Path, path: str) -> str:
+def _path_in_spec(base: Path, path: str) -> str:
     """The path as the spec spells it. One that is absolute and elsewhere stays absolute."""
     folder, name = os.path.split(path.rstrip("/") or path)
     place, start = Path(os.path.realpath(folder), name), os.path.realpath(base)
-    if os.path.isabs(path) and not place.is_relative_to(start):
-        text = Path(path).as_posix()
-    elif Path(base) == Path() and not os.path.isabs(path):
-        text = Path(path).as_posix()  # through the links that the user chose to go through
-    else:
-        text = Path(os.path.relpath(place, start)).as_posix()
+    # A relative one that needs no change keeps the links that the user chose to go through.
+    as_given = not place.is_relative_to(start) if os.path.isabs(path) else base == Path()
+    text = Path(path if as_given else os.path.relpath(place, start)).as_posix()
     if re.search("[\ud800-\udfff]", text):
         raise ModelError("the path is not UTF-8, so a spec can't hold it", "rename the model")
     return text.replace("{", "{{").replace("}", "}}")
 
 
-def _name(stem: str, kind: str, taken: Collection[str]) -> str:
+def _free_name(stem: str, kind: str, taken: Collection[str]) -> str:
     """A name that every language can carry, and that no other has."""
     name = re.sub(r"[^a-z0-9]+", "_", stem.lower())[:48].strip("_").removesuffix("_infer")
     if not name[:1].isalpha():
@@ -76,29 +73,30 @@ def _name(stem: str, kind: str, taken: Collection[str]) -> str:
     return next(option for option in numbered if option not in taken)
 
 
-def spec_text(entries: Sequence[Entry], targets: Mapping[Choice, Sequence[Entry]]) -> str:
+def spec_text(models: Sequence[DraftModel], targets: Mapping[Choice, Sequence[DraftModel]]) -> str:
     lines = [_HEAD, 'name = "deployment"  # of the Python module and the C++ namespace']
-    for entry in entries:
-        lines += ["", f"[models.{entry.name}]", f"path = {show(entry.path)}"]
-        for tensor in entry.infos[0].inputs:
-            lines += _input_lines(tensor, entry.sidecar)
-        if entry.needs_shapes:
+    for model in models:
+        lines += ["", f"[models.{model.name}]", f"path = {show(model.path)}"]
+        for tensor in model.infos[0].inputs:
+            lines += _input_lines(tensor, model.sidecar)
+        if model.needs_shapes:
             lines.append("# A guess: give each argument of forward its real shape, in their order.")
             lines.append("inputs.x = { shape = [1, 3, 224, 224] }")
-    taken = [entry.name for entry in entries]  # in C++, targets and models share a namespace
+    taken = [model.name for model in models]  # in C++, targets and models share a namespace
     for choice, deployed in targets.items():
         stem = choice.device if len(targets) == 1 else f"{choice.runtime.name}_{choice.device}"
-        taken.append(_name(stem, "target", taken))
+        taken.append(_free_name(stem, "target", taken))
         lines += ["", f"[targets.{taken[-1]}]", *_target_lines(choice)]
-        if len(deployed) < len(entries):
-            lines.append(f"only = {show([entry.name for entry in deployed])}")
+        if len(deployed) < len(models):
+            lines.append(f"only = {show([model.name for model in deployed])}")
     return "\n".join(lines) + "\n"
 
 
 def _input_lines(tensor: Tensor, sidecar: Sidecar | None) -> list[str]:
     key, shape = show_key(("inputs", tensor.name)), tensor.shape
     if shape and min(shape) > 0 and max(shape) < 2**31 and tensor.name.isprintable():
-        return [f"{key} = {show({'shape': shape})}" + f"  # {tensor.dtype}" * bool(tensor.dtype)]
+        comment = f"  # {tensor.dtype}" if tensor.dtype else ""
+        return [f"{key} = {show({'shape': shape})}{comment}"]
     about = " ".join(filter(None, [tensor.dtype, "of any shape" if shape is None else show(shape)]))
     about = f"# The input {show(tensor.name)} is {about}."
     if sidecar and f"inputs.{tensor.name}" in sidecar.values:

@@ -21,13 +21,9 @@ class Case(NamedTuple):
     tensors: tuple[tuple[str, str, tuple[int, ...]], ...]  # name, dtype and shape
     guessed: bool = False
 
-    @property
-    def request(self) -> dict[str, object]:
-        return {"file": self.file, "tensors": self.tensors}
-
 
 def cases_for(deployment: Deployment, files: Sequence[Path]) -> tuple[Case, ...]:
-    """None at all if neither the model nor the spec says what the inputs are."""
+    """Empty if neither the model nor the spec says what the inputs are."""
     if files:
         return tuple(_from_file(deployment, file) for file in files)
     info, written = deployment.model.info, deployment.inputs

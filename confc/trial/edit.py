@@ -42,7 +42,7 @@ def add_to_cell(content: bytes, target: str, model: str, settings: Mapping[str, 
 def _insertion(
     text: str, cell: tuple[str, ...], path: tuple[str, ...], value: object
 ) -> tuple[int, str]:
-    """TOML's rules on reopening tables are intricate, so the parser judges each place in turn."""
+    """TOML's rules on reopening tables are intricate, so each place is tried with the parser."""
     wanted = tomli.loads(text)
     table: dict[str, Any] = wanted
     for part in path[:-1]:

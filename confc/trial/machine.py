@@ -36,8 +36,8 @@ def examine(python: str, scratch: Path) -> Interpreter:
     # Not resolved: a virtual environment's interpreter is a link to one that lacks its packages.
     path = os.path.abspath(found)
     try:
-        with Worker(path, scratch) as worker:
-            answer = worker.ask("survey", "listing its packages", 60, question="installed")
+        with Worker(path, scratch, 60) as worker:
+            answer = worker.ask("survey", "listing its packages", question="installed")
     except Failure as failure:
         cause = " ".join([failure.message, *(f"({x})" for x in failure.log.splitlines()[-1:])])
         message = f"--python: {python} is not Python 3.7 or later: it {cause}"

@@ -1,18 +1,20 @@
 """Finds what works here, by running a tiny model wherever a runtime claims that it can."""
 
-from collections.abc import Callable, Iterator, Mapping
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from confc.diagnostics import Diagnostic
+from confc.diagnostics import Diagnostic, Origin, Report
 from confc.resolve.files import ModelFiles
 from confc.spec.schema import key_of
 from confc.tables import load_table
 from confc.trial.cases import Case
-from confc.trial.machine import Interpreter, this_platform
-from confc.trial.process import Failure, Worker
-from confc.trial.unit import Loaded, invent, literal, runtime_name
+from confc.trial.machine import Interpreter, examine, this_platform
+from confc.trial.process import Failure, Worker, workspace
+from confc.trial.run import Job, Trial
+from confc.trial.unit import runtime_name, spec_path, standalone_unit
 
 _MODELS = Path(__file__).parent / "models"
 _TOLERANCE = 0.02  # loose, since some backends lower precision of their own accord
@@ -26,7 +28,7 @@ class Attempt:
 
 @dataclass
 class Finding:
-    """One installed runtime; the fields are those of --json."""
+    """One installed runtime; its fields, less `targets`, are those of --json."""
 
     runtime: str  # as a spec writes it
     version: str
@@ -37,51 +39,80 @@ class Finding:
     available: list[str] | None = None
     untried: list[str] = field(default_factory=list)  # backends that need a vendor's model file
     attempts: list[Attempt] = field(default_factory=list)
+    targets: dict[str, dict[str, object]] = field(default_factory=dict)  # of those that work
 
 
 def probe(
-    interpreter: Interpreter, scratch: Path, timeout: float, progress: Callable[[str], None]
-) -> Iterator[Finding]:
-    for name, version in interpreter.runtimes.items():
-        progress(f"probing {name} in {interpreter.path}")
-        claims: dict[str, Any] = {"settings": []}
-        try:
-            with Worker(interpreter.path, scratch) as worker:
-                doing = f"importing {name}"
-                claims = worker.ask("survey", doing, timeout, question="claims", runtime=name)
-        except Failure as failure:
-            claims["problem"] = failure.message
-        version = version or claims.get("version", "")
-        runtime = runtime_name(name, version)
-        facts = {key: claims[key] for key in claims.keys() - {"settings", "version"}}
-        finding = Finding(runtime, version, interpreter.path, interpreter.version, **facts)
-        for settings in claims["settings"]:
-            problem = _attempt(runtime, settings, interpreter, scratch, timeout)
-            finding.attempts.append(Attempt(settings, problem))
-        yield finding
+    pythons: Sequence[str], timeout: float, report: Report, progress: Callable[[str], None]
+) -> list[tuple[str, list[Finding]]]:
+    """Each interpreter's path with its runtimes. Each of `pythons` is [TARGET=]PATH."""
+    named = [re.fullmatch(r"(?:([A-Za-z][\w-]*)=)?(.*)", text, re.S) for text in pythons]
+    wanted = [(match[1], match[2]) for match in named if match] or [(None, sys.executable)]
+    found = []
+    taken: set[str] = set()
+    with workspace() as scratch:
+        for stem, interpreter in [(stem, examine(path, scratch)) for stem, path in wanted]:
+            findings = []
+            for name in interpreter.runtimes:
+                progress(f"probing {name} in {interpreter.path}")
+                findings.append(_probe_runtime(name, interpreter, scratch, timeout))
+                _add_targets(findings[-1], stem or name, taken)
+            found.append((interpreter.path, findings))
+    if not taken:
+        help = "name an interpreter that has one with --python PATH"
+        report.warning("nothing-ran", "no runtime works here", help, Origin())
+    return found
+
+
+def _probe_runtime(name: str, interpreter: Interpreter, scratch: Path, timeout: float) -> Finding:
+    try:
+        with Worker(interpreter.path, scratch, timeout) as worker:
+            claims = worker.ask("survey", f"importing {name}", question="claims", runtime=name)
+    except Failure as failure:
+        claims = {"settings": [], "problem": failure.message}
+    version = interpreter.runtimes[name] or claims.get("version", "")
+    runtime = runtime_name(name, version)
+    facts = {key: claims[key] for key in claims.keys() - {"settings", "version"}}
+    facts["attempts"] = [
+        Attempt(settings, _attempt(runtime, settings, interpreter.path, scratch, timeout))
+        for settings in claims["settings"]
+    ]
+    return Finding(runtime, version, interpreter.path, interpreter.version, **facts)
+
+
+def _add_targets(finding: Finding, stem: str, taken: set[str]) -> None:
+    common = {"runtime": finding.runtime, **_platform_setting()}
+    if finding.available:
+        common["available"] = finding.available
+    for attempt in finding.attempts:
+        if attempt.problem is None:
+            settings = {"device": "cpu", **attempt.settings}
+            base = re.sub(
+                r"[^a-z0-9]+", "-", "-".join([stem, *map(str, settings.values())]).lower()
+            )
+            names = (base, *(f"{base}-{number}" for number in range(2, len(taken) + 2)))
+            name = next(name for name in names if name not in taken)
+            taken.add(name)
+            finding.targets[name] = {**common, **settings}
 
 
 def _attempt(
-    runtime: str,
-    settings: Mapping[str, object],
-    interpreter: Interpreter,
-    scratch: Path,
-    timeout: float,
+    runtime: str, settings: Mapping[str, object], python: str, scratch: Path, timeout: float
 ) -> str | None:
     """What goes wrong, if anything."""
     sample = load_table("trial.toml")["probe"]
-    paths = [literal(_MODELS / name) for name in sample["path"]]
+    paths = [spec_path(_MODELS / name) for name in sample["path"]]
     model = {"path": paths, "inputs.x.shape": sample["shape"]}
-    unit = invent(ModelFiles(scratch), runtime, model, {**settings, **platform_setting()})
+    unit = standalone_unit(ModelFiles(scratch), runtime, model, {**settings, **_platform_setting()})
     if isinstance(unit, Diagnostic):
         return unit.message
-    with Loaded(unit, interpreter.path, scratch, timeout) as loaded:
-        try:
-            loaded.load()
-            loaded.run([Case("a tiny model", None, (("x", "float32", tuple(sample["shape"])),))])
-            output = loaded.ask("values", "reading its outputs")[0]
-        except Failure as failure:
-            return failure.message
+    case = Case("a tiny model", None, (("x", "float32", tuple(sample["shape"])),))
+    try:
+        with Trial(Job(unit, python, (case,)), scratch, timeout) as trial:
+            trial.start()
+            output = trial.ask("values", "reading its outputs")[0]
+    except Failure as failure:
+        return failure.message
     expected = sample["output"]
     errors = (abs(found - right) for found, right in zip(output, expected, strict=False))
     if len(output) != len(expected) or max(errors) > _TOLERANCE:
@@ -89,7 +120,7 @@ def _attempt(
     return None
 
 
-def platform_setting() -> dict[str, object]:
+def _platform_setting() -> dict[str, object]:
     """Nothing on a platform that specs have no word for."""
     here = this_platform()
     return {"platform": here} if here in key_of("platform").schema["enum"] else {}

@@ -14,25 +14,27 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 SCRIPT = Path(__file__).parent / "scripts" / "worker.py"
 MARK = b"confc-reply "
 
 _NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "OPENVINO_TELEMETRY_OPTOUT": "1"}
 _LOG_TAIL = 4000
+_Worker = TypeVar("_Worker", bound="Worker")
 
 
 class Failure(Exception):
     """A step that raised, crashed or hung. `log` is the end of what the runtime printed."""
 
-    def __init__(self, message: str, log: str = "") -> None:
+    def __init__(self, message: str, log: str = "", hung: bool = False) -> None:
         super().__init__(message)
-        self.message, self.log = message, log
+        self.message, self.log, self.hung = message, log, hung
+        self.unsupported = False  # this machine, or its runtime, runs no model with such settings
 
 
 class OutOfTime(Exception):
-    """The caller's deadline passed, which says nothing against the worker."""
+    """The caller's deadline passed, which is no fault of the worker."""
 
 
 @contextlib.contextmanager
@@ -57,7 +59,10 @@ def workspace() -> Iterator[Path]:
 class Worker:
     """Answers one request at a time. After a Failure or OutOfTime it is gone."""
 
-    def __init__(self, python: str, cwd: Path, env: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, python: str, cwd: Path, timeout: float, env: Mapping[str, str] | None = None
+    ) -> None:
+        self.timeout = timeout  # of each step
         self.deadline = math.inf  # on the clock of time.monotonic
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed in close)
         self._replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
@@ -78,28 +83,28 @@ class Worker:
             raise
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def __enter__(self) -> "Worker":
+    def __enter__(self: _Worker) -> _Worker:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def ask(self, step: str, doing: str, timeout: float, /, **arguments: object) -> Any:
+    def ask(self, step: str, doing: str, /, **arguments: object) -> Any:
         """Have the worker take `step`. `doing` words it for a failure: "loading the model"."""
         assert self._process.stdin and not self._closed
         self._signal("SIGCONT")
         with contextlib.suppress(OSError):  # a dead worker is noticed below
             self._process.stdin.write(json.dumps([step, arguments]).encode() + b"\n")
             self._process.stdin.flush()
-        give_up = time.monotonic() + timeout
+        give_up = time.monotonic() + self.timeout
         line = self._wait(min(give_up, self.deadline))
         if line is None and self._process.returncode is not None:
-            raise self._fail(f"{_ending(self._process.returncode)} while {doing}")
+            raise self._fail(f"{_describe_exit(self._process.returncode)} while {doing}")
         if line is None and self.deadline < give_up:
             self.close()
             raise OutOfTime
         if line is None:
-            raise self._fail(f"hung while {doing}: no answer in {timeout:.3g} s")
+            raise self._fail(f"hung while {doing}: no answer in {self.timeout:.3g} s", hung=True)
         reply = json.loads(line)
         if "error" in reply:
             raise self._fail(f"{reply['error']} (while {doing})")
@@ -152,15 +157,15 @@ class Worker:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, getattr(signal, name))
 
-    def _fail(self, message: str) -> Failure:
+    def _fail(self, message: str, hung: bool = False) -> Failure:
         self._signal("SIGKILL")
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL))
         log = self._log.read().decode(errors="replace")
         self.close()
-        return Failure(_printable(message), _printable(log).strip())
+        return Failure(_printable(message), _printable(log).strip(), hung)
 
 
-def _ending(status: int) -> str:
+def _describe_exit(status: int) -> str:
     if status < 0:
         names = {number.value: number.name for number in signal.Signals}
         return f"crashed with {names.get(-status, f'signal {-status}')}"

@@ -21,10 +21,10 @@ HEAT_ROUNDS = 5
 HEAT_SECONDS = 2.5  # after which no further round of a heat begins
 FINALISTS = 3  # beside the present settings; each holds a process
 FINAL_ROUNDS = 60
-HOPELESS = 1.6  # times the leader, after one round
+VERY_SLOW = 1.6  # times the leader, after one round
 SLOW = 1.25  # times the leader, after three
 CONFIDENCE = 0.99
-ENOUGH = 8  # rounds for an interval at that confidence
+INTERVAL_ROUNDS = 8  # rounds for an interval at that confidence
 # Two processes with the same settings differ by a few percent, however long they are timed.
 LEAST_GAIN = 0.05
 TIE = 0.02
@@ -40,8 +40,8 @@ class Runner(Protocol):
 
 
 @dataclass(eq=False)
-class Entry:
-    """A candidate and how it fared."""
+class Candidate:
+    """Some changes to the settings, and how they fared."""
 
     changes: Mapping[str, object]  # none for the present settings
     status: Status = "untried"
@@ -50,194 +50,200 @@ class Entry:
     problem: str = ""
     times: list[float] = field(default_factory=list)  # of its turns in the final
 
+    @property
+    def timed(self) -> bool:
+        return self.status in ("dropped", "finalist")
+
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        """Its interval, where there were rounds enough for one."""
+        return self.interval[1:] if self.timed and self.interval and self.interval.low else None
+
 
 class Race:
-    """`entries[0]` is the present settings; `start` verifies a candidate and readies it."""
+    """`candidates[0]` is the present settings; `start` verifies a candidate and readies it."""
 
     def __init__(
         self,
-        entries: Sequence[Entry],
-        start: Callable[[Entry, float], Runner],
-        progress: Callable[[Entry], None] = lambda _: None,
+        candidates: Sequence[Candidate],
+        start: Callable[[Candidate, float], Runner],
+        progress: Callable[[Candidate], None] = lambda _: None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.entries, self.present = entries, entries[0]
+        self.candidates, self.present = candidates, candidates[0]
         self.start, self.progress, self.clock = start, progress, clock
-        self.running: dict[Entry, Runner] = {}
-        self.heats: dict[Entry, tuple[Entry, float]] = {}  # the rival, and the ratio to it
-        self.turn_time: dict[Entry, float] = {}
-        self.ahead: list[Entry] = []  # well ahead of the present settings after the heats
-        self.quickest: dict[Entry, float] = {}
-        self.blame: Counter[tuple[str, object]] = Counter()
-        self.novel = {change for entry in entries for change in entry.changes.items()}
+        self.running: dict[Candidate, Runner] = {}
+        self.heats: dict[Candidate, tuple[Candidate, float]] = {}  # the rival, and the ratio to it
+        self.turn_time: dict[Candidate, float] = {}
+        self.ahead: list[Candidate] = []  # well ahead of the present settings after the heats
+        self.quickest: dict[Candidate, float] = {}
+        self.losses: Counter[tuple[str, object]] = Counter()
+        self.untimed = {change for candidate in candidates for change in candidate.changes.items()}
 
-    def run(self, present: Runner, deadline: float) -> Entry:
+    def run(self, present: Runner, deadline: float) -> Candidate:
         """The winner. Closes every runner, and raises Failure if the present settings fail."""
         self.running[self.present] = present
         self.present.status = "finalist"
         try:
             self._heats(deadline)
-            self.ahead = [entry for entry in self.running if entry.relative < 1 / SLOW]
+            self.ahead = [candidate for candidate in self.running if candidate.relative < 1 / SLOW]
             self._final(deadline)
         finally:
             for runner in self.running.values():
                 runner.close()
         # The final has measured the rivals better than their heats did.
-        for entry, (rival, factor) in self.heats.items():
-            if entry.interval is None:
-                entry.relative = rival.relative * factor
+        for candidate, (rival, factor) in self.heats.items():
+            if candidate.interval is None:
+                candidate.relative = rival.relative * factor
         return self._winner()
 
     def _heats(self, deadline: float) -> None:
-        waiting = list(self.entries[1:])
+        waiting = list(self.candidates[1:])
         least, most = (share * (deadline - self.clock()) for share in FINAL_SHARE)
         while waiting:
             leader = self._leader()
-            final = ENOUGH * self._round_time(outrun=leader.relative < 0.5)
-            until = deadline - (
-                least if leader.relative * HOPELESS > 1 else min(max(final, least), most)
-            )
+            final = INTERVAL_ROUNDS * self._round_time(skip_present=leader.relative < 0.5)
+            kept = least if leader.relative * VERY_SLOW > 1 else min(max(final, least), most)
+            until = deadline - kept
             if self.clock() >= until:
                 break
-            entry = min(waiting, key=lambda entry: self._promise(entry, leader))
-            waiting.remove(entry)
+            candidate = min(waiting, key=lambda candidate: self._priority(candidate, leader))
+            waiting.remove(candidate)
             try:
-                self.running[entry] = self.start(entry, until)
+                self.running[candidate] = self.start(candidate, until)
             except OutOfTime:
                 break
             except Failure as failure:
-                entry.status, entry.problem = "failed", failure.message
+                candidate.status, candidate.problem = "failed", failure.message
             else:
-                entry.status = "finalist"
-                self._heat(entry)
-                self.novel -= set(entry.changes.items())
-            self._learn(entry, leader)
-            self.progress(entry)
-            self._thin_out()
+                candidate.status = "finalist"
+                self._heat(candidate)
+                self.untimed -= set(candidate.changes.items())
+            self._count_losses(candidate, leader)
+            self.progress(candidate)
+            self._drop_slowest()
 
-    def _promise(self, entry: Entry, leader: Entry) -> float:
-        """Lowest for one new step from the leader, and highest for what has done badly before."""
-        steps = set(entry.changes.items()) ^ set(leader.changes.items())
-        return (
-            len({key for key, _ in steps})
-            + sum(self.blame[change] for change in entry.changes.items() if change in steps)
-            - 1.5 * bool(steps & self.novel)
-        )
+    def _priority(self, candidate: Candidate, leader: Candidate) -> float:
+        """Lowest goes first: few changes from the leader, an untimed one, and none that lost."""
+        steps = candidate.changes.items() ^ leader.changes.items()
+        losses = sum(self.losses[change] for change in candidate.changes.items() & steps)
+        return len({key for key, _ in steps}) + losses - (1.5 if steps & self.untimed else 0)
 
-    def _learn(self, entry: Entry, leader: Entry) -> None:
-        if entry.status == "failed" or entry.relative > leader.relative * SLOW:
-            for change in set(entry.changes.items()) - set(leader.changes.items()):
-                self.blame[change] += 1
+    def _count_losses(self, candidate: Candidate, leader: Candidate) -> None:
+        if candidate.status == "failed" or candidate.relative > leader.relative * SLOW:
+            self.losses.update(candidate.changes.items() - leader.changes.items())
 
-    def _heat(self, entry: Entry) -> None:
-        leader = self._leader(but=entry)
+    def _heat(self, candidate: Candidate) -> None:
+        leader = self._leader(but=candidate)
         ratios: list[float] = []
         end = self.clock() + HEAT_SECONDS
         while not ratios or (len(ratios) < HEAT_ROUNDS and self.clock() < end):
-            order = (entry, leader) if len(ratios) % 2 else (leader, entry)
+            order = (candidate, leader) if len(ratios) % 2 else (leader, candidate)
             # Timing a leader this slow again would cost more than the noise does.
             known = self.quickest.get(leader, 0)
-            times = {e: self._turn(e) for e in order if e is entry or known < HEAT_SECONDS / 2}
-            mine, theirs = times[entry], times.get(leader, known)
+            times = {c: self._turn(c) for c in order if c is candidate or known < HEAT_SECONDS / 2}
+            mine, theirs = times[candidate], times.get(leader, known)
             if mine is None:
                 return
             if theirs is None:
-                leader, ratios = self._leader(but=entry), []
+                leader, ratios = self._leader(but=candidate), []
                 continue
             ratios.append(mine / theirs)
-            self.heats[entry] = leader, median(ratios)
-            entry.relative = leader.relative * median(ratios)
+            self.heats[candidate] = leader, median(ratios)
+            candidate.relative = leader.relative * median(ratios)
             # By its best round, so that one stall of the machine drops nobody.
-            limit = SLOW if len(ratios) >= 3 else HOPELESS * (2 if len(ratios) == 1 else 1)
+            limit = SLOW if len(ratios) >= 3 else VERY_SLOW * (2 if len(ratios) == 1 else 1)
             if min(ratios) > limit:
-                self._drop(entry)
+                self._drop(candidate)
                 return
             if max(ratios) < 1 / limit:
                 return
 
-    def _thin_out(self) -> None:
-        ranked = sorted(self._challengers(), key=lambda entry: entry.relative + _cost(entry))
-        for place, entry in enumerate(ranked):
+    def _drop_slowest(self) -> None:
+        ranked = sorted(self._challengers(), key=_score)
+        for place, candidate in enumerate(ranked):
             # The runner-up stays however slow, in case the leader fails later.
-            if place >= FINALISTS or (place > 1 and entry.relative > HOPELESS * ranked[0].relative):
-                self._drop(entry)
+            far_behind = place > 1 and candidate.relative > VERY_SLOW * ranked[0].relative
+            if place >= FINALISTS or far_behind:
+                self._drop(candidate)
 
     def _final(self, deadline: float) -> None:
         shuffle = random.Random(0).shuffle
-        outrun = False  # then the present settings would only use up the others' time
+        skip_present = False  # then the present settings would only use up the others' time
         for number in range(1, FINAL_ROUNDS + 1):
-            order = self._challengers() if outrun else list(self.running)
+            order = self._challengers() if skip_present else list(self.running)
             shuffle(order)
-            for entry in order:
-                if (seconds := self._turn(entry)) is not None:
-                    entry.times.append(seconds)
-            pace = min(self._challengers(), key=lambda e: e.relative, default=self.present)
-            anchor = ratio(pace.times, self.present.times).value
-            for entry in self._challengers():
-                entry.interval = ratio(entry.times, self.present.times, CONFIDENCE)
-                chained = anchor * ratio(entry.times, pace.times).value
-                entry.relative = chained if outrun else entry.interval.value
+            for candidate in order:
+                if (seconds := self._turn(candidate)) is not None:
+                    candidate.times.append(seconds)
+            fastest = min(self._challengers(), key=lambda c: c.relative, default=self.present)
+            anchor = ratio(fastest.times, self.present.times).value
+            for candidate in self._challengers():
+                candidate.interval = ratio(candidate.times, self.present.times, CONFIDENCE)
+                chained = anchor * ratio(candidate.times, fastest.times).value
+                candidate.relative = chained if skip_present else candidate.interval.value
             leader = self._leader()
-            for entry in self._challengers():
-                if _beats(leader, entry, by=LEAST_GAIN):
-                    self._drop(entry)
-            outrun = outrun or self._outdoes(leader, by=0.5)
-            settled = number >= ENOUGH and len(self._challengers()) <= outrun
-            if settled or self.clock() + self._round_time(outrun) > deadline:
+            for candidate in self._challengers():
+                if _beats(leader, candidate, by=LEAST_GAIN):
+                    self._drop(candidate)
+            skip_present = skip_present or self._beats_present(leader, by=0.5)
+            compared = len(self._challengers()) + (0 if skip_present else 1)
+            settled = number >= INTERVAL_ROUNDS and compared <= 1
+            if settled or self.clock() + self._round_time(skip_present) > deadline:
                 return
 
-    def _round_time(self, outrun: bool) -> float:
-        entries = self._challengers() if outrun else self.running
-        return sum(self.turn_time.get(entry, 0) for entry in entries)
+    def _round_time(self, skip_present: bool) -> float:
+        candidates = self._challengers() if skip_present else self.running
+        return sum(self.turn_time.get(candidate, 0) for candidate in candidates)
 
-    def _winner(self) -> Entry:
+    def _winner(self) -> Candidate:
         better = [
-            entry
-            for entry in self._challengers()
-            if entry.relative <= 1 - LEAST_GAIN and self._outdoes(entry, by=0)
+            candidate
+            for candidate in self._challengers()
+            if candidate.relative <= 1 - LEAST_GAIN and self._beats_present(candidate, by=0)
         ]
-        return min(better, key=lambda e: e.relative + _cost(e), default=self.present)
+        return min(better, key=_score, default=self.present)
 
-    def _outdoes(self, entry: Entry, by: float) -> bool:
+    def _beats_present(self, candidate: Candidate, by: float) -> bool:
         """Against the present settings, a final of few rounds counts only if the heat agrees."""
-        credible = len(self.present.times) >= ENOUGH or entry in self.ahead
-        return credible and _beats(entry, self.present, by)
+        credible = len(self.present.times) >= INTERVAL_ROUNDS or candidate in self.ahead
+        return credible and _beats(candidate, self.present, by)
 
-    def _turn(self, entry: Entry) -> float | None:
+    def _turn(self, candidate: Candidate) -> float | None:
         started = self.clock()
         try:
-            seconds = self.running[entry].turn()
+            seconds = self.running[candidate].turn()
         except Failure as failure:
-            if entry is self.present:
+            if candidate is self.present:
                 raise
-            self._drop(entry)
-            entry.status, entry.problem = "failed", failure.message
+            self._drop(candidate)
+            candidate.status, candidate.problem = "failed", failure.message
             return None
-        self.turn_time[entry] = self.clock() - started
-        self.quickest[entry] = min(seconds, self.quickest.get(entry, seconds))
+        self.turn_time[candidate] = self.clock() - started
+        self.quickest[candidate] = min(seconds, self.quickest.get(candidate, seconds))
         return seconds
 
-    def _drop(self, entry: Entry) -> None:
-        self.running.pop(entry).close()
-        entry.status = "dropped"
+    def _drop(self, candidate: Candidate) -> None:
+        self.running.pop(candidate).close()
+        candidate.status = "dropped"
 
-    def _challengers(self) -> list[Entry]:
-        return [entry for entry in self.running if entry is not self.present]
+    def _challengers(self) -> list[Candidate]:
+        return [candidate for candidate in self.running if candidate is not self.present]
 
-    def _leader(self, but: Entry | None = None) -> Entry:
-        others = (entry for entry in self.running if entry is not but)
-        return min(others, key=lambda entry: entry.relative + _cost(entry))
-
-
-def _cost(entry: Entry) -> float:
-    """A setting has to earn its line in the spec."""
-    return TIE * entry.relative * len(entry.changes)
+    def _leader(self, but: Candidate | None = None) -> Candidate:
+        others = (candidate for candidate in self.running if candidate is not but)
+        return min(others, key=_score)
 
 
-def _beats(entry: Entry, other: Entry, by: float) -> bool:
+def _score(candidate: Candidate) -> float:
+    """Its relative time, and a little for each change, so that a tie goes to the shorter spec."""
+    return candidate.relative + TIE * candidate.relative * len(candidate.changes)
+
+
+def _beats(candidate: Candidate, other: Candidate, by: float) -> bool:
     """Does it take less time, by more than that share, beyond the noise?"""
-    ratios = [a / b for a, b in zip(entry.times, other.times, strict=False)]
-    if len(ratios) >= ENOUGH:
+    ratios = [a / b for a, b in zip(candidate.times, other.times, strict=False)]
+    if len(ratios) >= INTERVAL_ROUNDS:
         return estimate(ratios, CONFIDENCE).high < 1 - by
     # Too few for an interval, as with a slow model: then every round has to be far apart.
     return max(ratios) < min(1 - by, 0.25 ** (1 / len(ratios)))

@@ -13,7 +13,7 @@ Changes = dict[str, object]
 def candidates(
     unit: Unit, overrides: Sequence[str], precisions: Sequence[str]
 ) -> list[tuple[Changes, Unit]]:
-    """The present settings first. No two do the same, and each has the fewest changes that do."""
+    """The present settings first. Of those that behave alike, only the one with fewest changes."""
     files = ModelFiles(unit.program.spec.parent)
     found = {unit.behaviour: (Changes(), unit)}
     for key, values in _axes(unit, precisions):
@@ -25,7 +25,7 @@ def candidates(
                     continue
                 tried = {**changes, key: value}
                 other = vary(unit, overrides, tried, files)
-                if isinstance(other, Unit) and _respects(unit, other, tried):
+                if isinstance(other, Unit) and _keeps_user_choices(unit, other, tried):
                     known = found.setdefault(other.behaviour, (tried, other))
                     if len(tried) < len(known[0]):
                         found[other.behaviour] = tried, other
@@ -46,7 +46,7 @@ def thread_counts(most: int) -> list[int]:
     return sorted({half, *(2**n for n in range(half.bit_length()))} - {0}, reverse=True)
 
 
-def _respects(present: Unit, other: Unit, changes: Mapping[str, object]) -> bool:
+def _keeps_user_choices(present: Unit, other: Unit, changes: Mapping[str, object]) -> bool:
     before, after = present.deployment, other.deployment
     # Another backend would leave the options that the user wrote for this one idle.
     if not all(after.written(key) for key in before.settings if before.written(key)):

@@ -1,150 +1,165 @@
-"""Races a deployment's candidates, each of which has to verify first."""
+"""Races each deployment's candidates, each of which has to verify first."""
 
 import math
+import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from statistics import median
+from typing import NamedTuple
 
 from confc.diagnostics import Report
-from confc.trial.process import Failure
-from confc.trial.race import Entry, Race
-from confc.trial.reference import Reference
-from confc.trial.space import candidates
-from confc.trial.unit import Lacking, Loaded, Unit
-from confc.trial.verify import Bench, Job, Result, begin, condemn, judge, qualify
+from confc.ir import Program
+from confc.trial.process import Failure, workspace
+from confc.trial.race import Candidate, Race
+from confc.trial.run import Job, Measurement, Reference, Trial
+from confc.trial.space import Changes, candidates
+from confc.trial.unit import Unit
+from confc.trial.verify import Options, Verifier
+from confc.trial.winners import write_winners
 
 _TURN = 0.06  # seconds; short, so that both sides of a comparison meet the same noise
-_PATIENCE = 30  # times the present settings, after which a candidate counts as hung
+_HUNG_AFTER = 30  # times a run of the present settings
 _NEEDS = ("backend", "engine", "precision", "dialect", "onednn.enabled")  # of the machine
 
+# Is told the stage, and the candidate that has just been tried, if any.
+Progress = Callable[[str, Candidate | None], None]
 
-@dataclass
-class Tuning:
-    unit: Unit
-    present: Result
-    entries: list[Entry] = field(default_factory=list)
-    winner: Entry | None = None
+
+class Search(NamedTuple):
+    deadline: float  # on the clock of time.monotonic
+    precisions: Sequence[str]  # to try as well
+    write: bool  # put the winners into the spec, unless there is an error
+    strict: bool  # or a warning
+
+
+class Tuning(NamedTuple):
+    present: Measurement
+    ranked: Sequence[Candidate] = ()  # the fastest first; then the failed, then the untried
+    winner: Candidate | None = None
     tuned: Unit | None = None  # the winner's
 
     @property
-    def changes(self) -> dict[str, object]:
+    def changes(self) -> Changes:
         return dict(self.winner.changes) if self.winner else {}
 
     @property
     def tried_nothing(self) -> bool:
         """Whether there were candidates, and no time for any."""
-        return {entry.status for entry in self.entries[1:]} == {"untried"}
+        return {candidate.status for candidate in self.ranked if candidate.changes} == {"untried"}
 
 
-class Contestant:
-    """A verified candidate, which stands still between its turns."""
+class TrialRunner:
+    """A started trial whose outputs are right. It is paused between its turns."""
 
-    def __init__(self, loaded: Loaded, job: Job, reference: Reference, result: Result) -> None:
-        self.loaded, self.job, self.reference, self.result = loaded, job, reference, result
-        self.turns = 0
-        self.seconds = loaded.time(0, 1)[0]  # warms the timed case up
-        judge(loaded, job, reference, result)
-        loaded.worker.pause()
+    def __init__(self, trial: Trial, reference: Reference) -> None:
+        self.trial, self.reference, self.turns = trial, reference, 0
+        self.seconds = trial.time(0, 1)[0]  # warms the timed case up
+        trial.compare(reference)
+        trial.pause()
 
     def turn(self) -> float:
         # The first run after a pause finds the CPU's caches cold, which a quick model feels.
-        times = self.loaded.time(_TURN, 2 if self.seconds < 2 * _TURN else 1)
+        times = self.trial.time(_TURN, 2 if self.seconds < 2 * _TURN else 1)
         self.turns += 1
         if self.turns % 8 == 0:  # a race between threads spoils only some runs
-            judge(self.loaded, self.job, self.reference, self.result)
-        self.loaded.worker.pause()
+            self.trial.compare(self.reference)
+        self.trial.pause()
         self.seconds = median(times[1:] or times)
         return self.seconds
 
     def close(self) -> None:
-        self.loaded.close()
+        self.trial.close()
 
 
 def tune(
-    bench: Bench,
-    job: Job,
-    precisions: Sequence[str],
-    deadline: float,
-    report: Report,
-    progress: Callable[[str, Entry | None], None],
-) -> Tuning:
-    deployment = job.unit.deployment
-    tuning = Tuning(job.unit, Result(deployment.target, deployment.name))
-    progress("verifying the present settings", None)
-    try:
-        reference = bench.reference(job)
-        with bench.start(job) as loaded:
-            begin(loaded, job, tuning.present)
-            present = Contestant(loaded, job, reference, tuning.present)
-            qualify(job, reference, tuning.present, report)
-            precisions = _provable(precisions, tuning, report)
-            if reference.outputs is None:
-                reference = Reference(loaded.folder / "outputs.npz", "the present settings")
-                loaded.ask("save", "saving its outputs", path=str(reference.outputs))
-            _race(bench, job, present, reference, precisions, deadline, tuning, progress)
+    program: Program, options: Options, search: Search, report: Report, progress: Progress
+) -> tuple[list[Tuning], bool]:
+    """Each deployment's outcome, and whether the spec was changed."""
+    original, tunings = program.spec.read_bytes(), []
+    with workspace() as scratch:
+        verifier = Verifier(program, options, scratch, report)
+        left = sum(not job.skipped for job in verifier.jobs)
+        for job in verifier.jobs:
+            if job.skipped:
+                tunings.append(Tuning(Measurement.of(job)))
+                continue
+            # Time that one deployment does not need goes to those after it.
+            deadline = time.monotonic() + (search.deadline - time.monotonic()) / left
+            left -= 1
+            tunings.append(_tune(verifier, job, search._replace(deadline=deadline), progress))
+        winners = [(t.changes, t.tuned) for t in tunings if t.changes and t.tuned]
+        if winners and search.write and report.passes(search.strict):
+            return tunings, write_winners(
+                program.spec, original, options.overrides, winners, report
+            )
+    return tunings, False
+
+
+def _tune(verifier: Verifier, job: Job, search: Search, progress: Progress) -> Tuning:
+    deployment, report = job.unit.deployment, verifier.report
+    progress(f"{deployment.label}: verifying the present settings", None)
+    reference = verifier.references.find(job)
+    with verifier.trial(job) as trial:
+        trial.start()
+        present = TrialRunner(trial, reference)
+        verifier.report_weak_proof(trial, reference)
+        if search.precisions and not _may_lower_precision(trial, report):
+            search = search._replace(precisions=())
+        tuning = _race(verifier, present, search, progress)
         if tuning.tried_nothing:
             message = "the budget ran out before any candidate was tried"
             help = "raise --budget, or tune fewer deployments at a time with --target and --model"
             report.warning("not-tuned", message, help, deployment.at(), deployment)
-    except Failure as failure:
-        tuning.entries = []
-        condemn(job, failure, tuning.present, report)
-    return tuning
+        return tuning
+    return Tuning(trial.result)  # the present settings failed
 
 
-def _provable(precisions: Sequence[str], tuning: Tuning, report: Report) -> Sequence[str]:
-    deployment = tuning.unit.deployment
-    if precisions and deployment.written("precision"):
+def _may_lower_precision(trial: Trial, report: Report) -> bool:
+    if trial.deployment.written("precision"):
         why, help = "the spec sets precision", "remove it, and tune chooses"
-    elif precisions and tuning.present.flat:
+    elif trial.result.flat:
         why, help = "flat outputs can't show the harm", "pass real data with --inputs"
     else:
-        return precisions
+        return True
     message = f"lower precisions are not tried: {why}"
-    report.warning("not-tuned", message, help, deployment.at("precision"), deployment)
-    return ()
+    report.warning("not-tuned", message, help, trial.deployment.at("precision"), trial.deployment)
+    return False
 
 
-def _race(
-    bench: Bench,
-    job: Job,
-    present: Contestant,
-    reference: Reference,
-    precisions: Sequence[str],
-    deadline: float,
-    tuning: Tuning,
-    progress: Callable[[str, Entry | None], None],
-) -> None:
-    space = candidates(job.unit, bench.options.overrides, precisions)
-    unit_of = {Entry(changes): unit for changes, unit in space}
-    entries = tuning.entries = list(unit_of)
-    lacking: dict[tuple[object, ...], Lacking] = {}
+def _race(verifier: Verifier, present: TrialRunner, search: Search, progress: Progress) -> Tuning:
+    job, result, reference = present.trial.job, present.trial.result, present.reference
+    if reference.outputs is None:
+        reference = Reference(present.trial.save_outputs(), "the present settings")
+    space = candidates(job.unit, verifier.options.overrides, search.precisions)
+    units = {Candidate(changes): unit for changes, unit in space}
+    unsupported: dict[tuple[object, ...], Failure] = {}
 
-    def start(entry: Entry, until: float) -> Contestant:
-        candidate = job._replace(unit=unit_of[entry])
-        needs = tuple(map(candidate.unit.deployment.get, _NEEDS))
-        if needs in lacking:
-            raise lacking[needs]
-        result = Result(tuning.present.target, tuning.present.model)
-        loaded = bench.start(candidate)
+    def start(candidate: Candidate, deadline: float) -> TrialRunner:
+        needs = tuple(map(units[candidate].deployment.get, _NEEDS))
+        if needs in unsupported:
+            raise unsupported[needs]
+        trial = Trial(
+            job._replace(unit=units[candidate]), verifier.scratch, verifier.options.timeout
+        )
         try:
-            loaded.worker.deadline = until
-            begin(loaded, candidate, result)
-            loaded.timeout = min(loaded.timeout, 10 + _PATIENCE * present.seconds)
-            contestant = Contestant(loaded, candidate, reference, result)
-            loaded.worker.deadline = math.inf
+            trial.deadline = deadline
+            trial.start()
+            trial.timeout = min(trial.timeout, 10 + _HUNG_AFTER * present.seconds)
+            runner = TrialRunner(trial, reference)
+            trial.deadline = math.inf
         except BaseException as error:
-            loaded.close()
-            if isinstance(error, Lacking):
-                lacking[needs] = error
+            trial.close()
+            if isinstance(error, Failure) and error.unsupported:
+                unsupported[needs] = error
             raise
-        return contestant
+        return runner
 
-    def tell(entry: Entry) -> None:
-        tried = sum(each.status != "untried" for each in entries) - 1
-        if not entry.problem or sum(each.problem == entry.problem for each in entries) == 1:
-            progress(f"{tried}/{len(entries) - 1}", entry)
+    def show(candidate: Candidate) -> None:
+        tried = sum(other.status != "untried" for other in units) - 1
+        if not candidate.problem or sum(other.problem == candidate.problem for other in units) == 1:
+            progress(f"{result.label}: {tried}/{len(units) - 1}", candidate)
 
-    tuning.winner = Race(entries, start, tell).run(present, deadline)
-    tuning.tuned = unit_of[tuning.winner]
-    tuning.present.median_ms = median(entries[0].times) * 1e3
+    race = Race(list(units), start, show)
+    winner = race.run(present, search.deadline)
+    result.median_ms = median(race.present.times) * 1e3
+    ranked = sorted(units, key=lambda c: (not c.timed, c.status == "untried", c.relative))
+    return Tuning(result, ranked, winner, units[winner])

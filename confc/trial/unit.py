@@ -1,19 +1,15 @@
-"""One deployment as something to run: compiled, rendered, and loaded in a worker."""
+"""One deployment as something to run, and its variants with other settings."""
 
 import re
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from confc.diagnostics import Diagnostic, Report
-from confc.emit.render import render_target
 from confc.ir import Deployment, Program, Target
 from confc.pipeline import analyse
 from confc.resolve.files import ModelFiles
 from confc.tables.runtime import runtime_table
-from confc.trial.cases import Case
-from confc.trial.process import Failure, Worker
 from confc.words import show, show_key, show_version
 
 
@@ -37,13 +33,13 @@ class Unit(NamedTuple):
 
     @property
     def behaviour(self) -> Behaviour:
-        one = self.deployment
-        calls = [(call.name, call.args, call.spellings) for call in one.calls]
-        return Behaviour(one.model.path, repr(calls), one.get("threads"), repr(self.target.env))
+        deployment, env = self.deployment, repr(self.target.env)
+        calls = [(call.name, call.args, call.spellings) for call in deployment.calls]
+        return Behaviour(deployment.model.path, repr(calls), deployment.get("threads"), env)
 
 
 def units(program: Program) -> list[Unit]:
-    return [Unit(program, target, one) for target in program.targets for one in target.deployments]
+    return [Unit(program, target, d) for target in program.targets for d in target.deployments]
 
 
 def vary(
@@ -55,31 +51,31 @@ def vary(
     """The unit with `changes` in its cell, if that compiles for its own languages and Python."""
     target, model = unit.target, unit.deployment.name
     table = ("targets", target.name)
-    emit = [*target.emit, *["python"] * ("python" not in target.emit)]
-    assignments = [*overrides, f"{show_key(table)}.emit={show(emit)}"]
+    emit = target.emit if "python" in target.emit else (*target.emit, "python")
+    overrides = [*overrides, f"{show_key(table)}.emit={show(emit)}"]
     cell = show_key((*table, "models", model))
-    assignments += (f"{cell}.{key}={show(value)}" for key, value in changes.items())
-    found = _compile(
-        unit.program.spec, overrides=assignments, targets=[target.name], models=[model], files=files
+    overrides += (f"{cell}.{key}={show(value)}" for key, value in changes.items())
+    found = compile_units(
+        unit.program.spec, overrides=overrides, targets=[target.name], models=[model], files=files
     )
     if isinstance(found, Diagnostic):
         return found
     # The target's other models may have brought variables into the process.
-    settings = {**found.target.settings, **target.settings}
-    return found._replace(target=found.target.but(settings=settings))
+    settings = {**found[0].target.settings, **target.settings}
+    return found[0]._replace(target=found[0].target.but(settings=settings))
 
 
-def invent(
+def standalone_unit(
     files: ModelFiles, runtime: str, model: Mapping[str, object], settings: Mapping[str, object]
 ) -> Unit | Diagnostic:
-    """A unit that is in nobody's spec. `files` is of a scratch folder."""
-    lines = ["[models.model]", *(f"{key} = {show(value)}" for key, value in model.items())]
-    lines += ["[targets.trial]", f"runtime = {show(runtime)}", 'emit = ["python"]']
-    lines += ['allow = ["unknown-version"]', *(f"{k} = {show(v)}" for k, v in settings.items())]
-    return _compile(files.folder / "trial.toml", text="\n".join(lines), files=files)
+    """A unit that is not from the user's spec. `files` is of a scratch folder."""
+    target = {"runtime": runtime, "emit": ["python"], "allow": ["unknown-version"], **settings}
+    lines = ["[models.model]", *assignments(model), "[targets.trial]", *assignments(target)]
+    found = compile_units(files.folder / "trial.toml", text="\n".join(lines), files=files)
+    return found if isinstance(found, Diagnostic) else found[0]
 
 
-def literal(path: Path) -> str:
+def spec_path(path: Path) -> str:
     """A path as a spec has to write it."""
     return path.absolute().as_posix().replace("{", "{{").replace("}", "}}")
 
@@ -93,60 +89,14 @@ def runtime_name(runtime: str, installed: str) -> str:
     return f"{runtime}@{show_version(version if any(version) else newest)}"
 
 
-def _compile(spec: Path, **options: Any) -> Unit | Diagnostic:
+def assignments(settings: Mapping[str, object]) -> list[str]:
+    return [f"{key} = {show(value)}" for key, value in settings.items()]
+
+
+def compile_units(spec: Path, **options: Any) -> list[Unit] | Diagnostic:
+    """The units, or the first error. The options are those of `analyse`."""
     report = Report()
     program = analyse(spec, report, **options)
     if program is None or report.failed:
         return next(found for found in report.diagnostics() if found.severity == "error")
-    return units(program)[0]
-
-
-class Lacking(Failure):
-    """The machine, or its build of the runtime, can't run any model in this way."""
-
-
-class Loaded:
-    """A unit's generated Python at work. Any step may raise Failure or OutOfTime."""
-
-    def __init__(self, unit: Unit, python: str, scratch: Path, timeout: float) -> None:
-        self.unit, self.timeout = unit, timeout
-        # Profiles and caches land here, where an interrupt can't leave half of one behind.
-        self.folder = Path(tempfile.mkdtemp(dir=scratch))
-        self.module = self.folder / "generated.py"
-        alone = unit.target.but(deployments=(unit.deployment,), emit=("python",))
-        self.module.write_bytes(next(render_target(unit.program, alone)).content)
-        self.worker = Worker(python, self.folder, unit.target.env)
-
-    def __enter__(self) -> "Loaded":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self.worker.close()
-
-    def ask(self, step: str, doing: str, **arguments: object) -> Any:
-        try:
-            return self.worker.ask(step, doing, self.timeout, **arguments)
-        except Failure as failure:
-            # Whoever reports it names the deployment already.
-            message = failure.message.removeprefix(f"{self.unit.deployment.label}: ")
-            raise (Lacking if step == "check" else Failure)(message, failure.log) from None
-
-    def load(self) -> Any:
-        deployment = self.unit.deployment
-        options = {"root": str(self.unit.program.spec.parent.absolute())}
-        if deployment.get("cache_dir") is not None:
-            options["cache_dir"] = str(self.folder / "cache")
-        self.ask("check", "checking the machine", module=str(self.module))
-        return self.ask("load", "loading", model=deployment.code_name, options=options)
-
-    def run(self, cases: Sequence[Case]) -> None:
-        for case in cases:
-            if flaw := self.ask("run", f"running {case.title}", case=case.request):
-                raise Failure(f"{flaw}, for {case.title}")
-
-    def time(self, seconds: float, least: int) -> list[float]:
-        times: list[float] = self.ask("time", "timing", seconds=seconds, least=least, most=1000)
-        return times
+    return units(program)

@@ -8,7 +8,7 @@ import pytest
 import tomli
 
 import confc as library
-from confc.cli import COMMANDS
+from confc.cli.parser import COMMANDS
 from tests.harness import MODELS, ROOT, confc, find_python, run, write_spec
 from tests.harness.environments import uv
 from tools import reference

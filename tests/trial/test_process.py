@@ -38,22 +38,23 @@ HANG = "open('hanging', 'w').close(); ctypes.PyDLL(None).sleep(600)"
 def load(worker, folder, body, timeout=60):
     module = folder / "generated.py"
     module.write_text(MODULE.format(body=body))
-    worker.ask("check", "checking", 60, module=str(module))
-    return worker.ask("load", "loading", timeout, model="model", options={})
+    worker.ask("check", "checking", module=str(module))
+    worker.timeout = timeout
+    return worker.ask("load", "loading", model="model", options={})
 
 
 def exercise(python, folder):
-    with Worker(python, folder) as worker:
+    with Worker(python, folder, 60) as worker:
         loaded = load(worker, folder, "warnings.warn('another version')")
         assert (loaded["info"], loaded["warnings"]) == ({"threads": 1}, ["another version"])
         case = {"file": None, "tensors": [["x", "float32", [2, 2]]]}
-        assert worker.ask("run", "running", 60, case=case) is None
+        assert worker.ask("run", "running", **case) is None
         worker.pause()
-        assert len(worker.ask("time", "timing", 60, seconds=0, least=3, most=9)) == 3
-        worker.ask("save", "saving", 60, path="out.npz")
-        assert worker.ask("compare", "comparing", 60, path="out.npz")["error"] == 0
-        assert worker.ask("survey", "listing", 60, question="installed")["runtimes"] == {}
-        return worker.ask("values", "reading", 60)[0]
+        assert len(worker.ask("time", "timing", seconds=0, least=3, most=9)) == 3
+        worker.ask("save", "saving", path="out.npz")
+        assert worker.ask("compare", "comparing", path="out.npz")["error"] == 0
+        assert worker.ask("survey", "listing", question="installed")["runtimes"] == {}
+        return worker.ask("values", "reading")[0]
 
 
 SEEDED = pytest.approx([1.072819, 0.788217, 1.774654, 0.502307], abs=1e-6)
@@ -82,18 +83,19 @@ def test_every_step_on_the_oldest_python_with_the_same_seeded_input(tmp_path):
 )
 def test_an_ending_is_a_result(tmp_path, body, message):
     last_words = "os.write(1, b'\\x1b[31mlast \\xff words')"
-    with Worker(sys.executable, tmp_path) as worker, pytest.raises(Failure) as caught:
+    with Worker(sys.executable, tmp_path, 60) as worker, pytest.raises(Failure) as caught:
         load(worker, tmp_path, f"{SPAWN}; {last_words}; {body}")
-    assert caught.value.message == message
+    assert (caught.value.message, caught.value.hung) == (message, False)
     assert "last \ufffd words" in caught.value.log
     eventually(lambda: not working_in(tmp_path))
 
 
 @linux
 def test_a_hang_is_a_result_but_a_deadline_is_not(tmp_path):
-    with Worker(sys.executable, tmp_path) as worker, pytest.raises(Failure, match="hung while"):
+    with Worker(sys.executable, tmp_path, 60) as worker, pytest.raises(Failure) as caught:
         load(worker, tmp_path, f"{SPAWN}; {HANG}", timeout=0.5)
-    with Worker(sys.executable, tmp_path) as worker, pytest.raises(OutOfTime):
+    assert caught.value.hung and "hung while" in caught.value.message
+    with Worker(sys.executable, tmp_path, 60) as worker, pytest.raises(OutOfTime):
         worker.deadline = time.monotonic() + 0.2
         load(worker, tmp_path, HANG)
     eventually(lambda: not working_in(tmp_path))
@@ -107,12 +109,12 @@ def test_a_signal_leaves_no_process(tmp_path, name):
         from confc.trial.process import Worker, workspace
         signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.signal(signal.SIGHUP, signal.SIG_DFL)
-        with workspace() as scratch, Worker(sys.executable, scratch) as paused:
-            paused.ask("memory", "measuring", 60)
+        with workspace() as scratch, Worker(sys.executable, scratch, 60) as paused:
+            paused.ask("memory", "measuring")
             paused.pause()
-            with Worker(sys.executable, scratch) as worker:
-                worker.ask("check", "checking", 60, module=sys.argv[1])
-                worker.ask("load", "loading", 60, model="model", options={})
+            with Worker(sys.executable, scratch, 60) as worker:
+                worker.ask("check", "checking", module=sys.argv[1])
+                worker.ask("load", "loading", model="model", options={})
     """
     temporary = tmp_path / "tmp"
     temporary.mkdir()

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from confc.trial.process import Failure, OutOfTime
-from confc.trial.race import FINALISTS, Entry, Race
+from confc.trial.race import FINALISTS, Candidate, Race
 from confc.trial.stats import estimate, percentile
 
 
@@ -17,33 +17,33 @@ class Machine:
         self.now, self.alive, self.most_alive = 0.0, 0, 0
         self.turns = {}
 
-    def start(self, entry, deadline):
+    def start(self, candidate, deadline):
         self.now += 2
         if self.now > deadline:
             self.now = deadline
             raise OutOfTime
-        self.speed(entry.changes, 0)
-        return Runner(self, entry)
+        self.speed(candidate.changes, 0)
+        return Runner(self, candidate)
 
-    def race(self, candidates, budget=60):
-        self.entries = [Entry(changes) for changes in candidates]
-        race = Race(self.entries, self.start, clock=lambda: self.now)
-        return race.run(Runner(self, self.entries[0]), budget)
+    def race(self, space, budget=60):
+        self.candidates = [Candidate(changes) for changes in space]
+        race = Race(self.candidates, self.start, clock=lambda: self.now)
+        return race.run(Runner(self, self.candidates[0]), budget)
 
 
 class Runner:
-    def __init__(self, machine, entry):
-        self.machine, self.entry = machine, entry
+    def __init__(self, machine, candidate):
+        self.machine, self.candidate = machine, candidate
         machine.alive += 1
         machine.most_alive = max(machine.most_alive, machine.alive)
 
     def turn(self):
         machine = self.machine
-        turns = machine.turns[self.entry] = machine.turns.get(self.entry, 0) + 1
+        turns = machine.turns[self.candidate] = machine.turns.get(self.candidate, 0) + 1
         spell = 1.5 if int(machine.now / 5) % 2 else 1
         stall = 3 if machine.random.random() < 0.05 else 1
         noise = spell * stall * machine.random.lognormvariate(0, 0.08)
-        seconds = machine.speed(self.entry.changes, turns) * noise
+        seconds = machine.speed(self.candidate.changes, turns) * noise
         machine.now += max(seconds, 0.08)
         return seconds
 
@@ -72,7 +72,7 @@ def test_it_comes_near_the_best_of_more_candidates_than_it_has_time_for():
         near += speed(winner.changes, 0) <= 1.1 * 0.05 * 0.7 * 0.8 * 0.85
         assert machine.now < 61
         assert (machine.alive, machine.most_alive) == (0, FINALISTS + 2)
-        assert any(entry.status == "untried" for entry in machine.entries)
+        assert any(candidate.status == "untried" for candidate in machine.candidates)
     assert near >= 38
 
 
@@ -102,7 +102,7 @@ def test_few_rounds_of_noise_rarely_change_the_settings(seconds):
 def test_a_hopeless_candidate_gets_one_turn():
     machine = Machine(0, lambda changes, _: 0.5 if changes else 0.02)
     assert machine.race(space(a=[0, 1])).changes == {}
-    assert (machine.entries[1].status, machine.turns[machine.entries[1]]) == ("dropped", 1)
+    assert (machine.candidates[1].status, machine.turns[machine.candidates[1]]) == ("dropped", 1)
 
 
 @pytest.mark.parametrize("failing_turn", [0, 1, 9, 20])
@@ -114,14 +114,14 @@ def test_the_fastest_does_not_win_if_it_fails_at_any_point(failing_turn):
 
     machine = Machine(0, speed)
     assert machine.race(space(a=[0, 1, 2])).changes == {"a": 2}
-    assert (machine.entries[1].status, machine.entries[1].problem) == ("failed", "crashed")
+    assert (machine.candidates[1].status, machine.candidates[1].problem) == ("failed", "crashed")
     assert machine.alive == 0
 
 
 def test_with_no_time_the_present_settings_stay():
     machine = Machine(0, lambda changes, _: 0.01 if changes else 0.05)
     assert machine.race(space(a=[0, 1]), budget=0).changes == {}
-    assert machine.entries[1].status == "untried"
+    assert machine.candidates[1].status == "untried"
 
 
 def test_intervals_are_the_sign_tests():

@@ -7,11 +7,9 @@ import tomli
 from confc.diagnostics import Report
 from confc.pipeline import analyse
 from confc.trial import space
-from confc.trial.adopt import adopt
-from confc.trial.race import Entry
-from confc.trial.tune import Tuning
+from confc.trial.run import tolerance
 from confc.trial.unit import units, vary
-from confc.trial.verify import Result, tolerance
+from confc.trial.winners import write_winners
 from tests.harness import MODELS, confc, write_spec
 from tests.trial.support import codes, save_model, tampered, trial
 
@@ -110,9 +108,9 @@ def test_tolerance(tmp_path, extra, limit):
 def write_winner(folder, text, changes, meanwhile=""):
     unit = first_unit(folder, text)
     path, report = unit.program.spec, Report()
-    tuning = Tuning(unit, Result("t", "net"), [], Entry(changes), vary(unit, [], changes))
+    winners = [(changes, vary(unit, [], changes))]
     path.write_text(text + meanwhile)
-    adopt(path, text.encode(), [], [tuning], report)
+    write_winners(path, text.encode(), [], winners, report)
     assert os.listdir(folder) == ["confc.toml"]
     return path.read_text(), [found.message for found in report.diagnostics()]
 

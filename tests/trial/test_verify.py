@@ -153,6 +153,7 @@ def test_a_fault_is_a_verdict(tmp_path, fault, reason):
     (row,) = found["deployments"]
     assert (status, row["verdict"], codes(found)) == (1, "failed", [("error", "verify-failed")])
     assert "hung" in row["reason"] if "sleep" in fault else reason in row["reason"]
+    assert ("--timeout" in found["diagnostics"][0]["help"]) == ("sleep" in fault)
 
 
 @runtime

@@ -1,4 +1,4 @@
-"""Making inputs and judging outputs, with the runtime's own numpy."""
+"""Making inputs and comparing outputs, with the runtime's own numpy."""
 
 from __future__ import annotations
 

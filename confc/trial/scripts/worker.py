@@ -64,10 +64,10 @@ class Steps:
         own = (self.generated.__file__, __file__)
         self.warnings.update(str(found.message) for found in caught if found.filename in own)
 
-    def run(self, case: dict[str, Any]) -> str | None:
+    def run(self, file: str | None, tensors: list[Any]) -> str | None:
         """Run one more case, and say what is wrong with its outputs on their own."""
         self.arrays = self.arrays or sibling("arrays")
-        self.feeds.append(self.arrays["make_feed"](**case))
+        self.feeds.append(self.arrays["make_feed"](file, tensors))
         self.outputs.append(self.model.run(self.feeds[-1]))
         flaw: str | None = self.arrays["flaw"](self.outputs[-1])
         return flaw
