@@ -1,4 +1,4 @@
-"""Write the small models of tests/lite/models. Run it with Paddle 2.6."""
+"""Write the small models of tests/data/models/lite. Run it with Paddle 2.6."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from paddle.base.proto import framework_pb2
 from paddle.static.quantization import PostTrainingQuantization
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
-FOLDER = TESTS / "lite" / "models"
+FOLDER = TESTS / "data" / "models" / "lite"
 X = ("x", [-1, 3, 2, 2], "float32")
 
 

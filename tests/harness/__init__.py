@@ -4,7 +4,13 @@ from tests.harness.cache import unavailable
 from tests.harness.compiler import CASES, build, check, confc, write_spec
 from tests.harness.environments import PADDLES, Environment, conda, environment, find_python
 from tests.harness.models import MODELS, TINY_OUTPUT, Sample, ppocr, tiny_input
-from tests.harness.native import compile_c, compile_cpp, onnxruntime_flags, program
+from tests.harness.native import (
+    compile_c,
+    compile_cpp,
+    onnxruntime_flags,
+    onnxruntime_options,
+    program,
+)
 from tests.harness.processes import ROOT, clean_env, run
 
 __all__ = [
@@ -25,6 +31,7 @@ __all__ = [
     "environment",
     "find_python",
     "onnxruntime_flags",
+    "onnxruntime_options",
     "ppocr",
     "program",
     "run",

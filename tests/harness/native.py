@@ -79,3 +79,9 @@ def onnxruntime_flags() -> list[str]:
 
     links = cached("onnxruntime-lib", RECIPES["onnxruntime"], make, witness="libonnxruntime.so")
     return ["-isystem", str(headers), f"-L{links}", "-lonnxruntime", f"-Wl,-rpath,{links}"]
+
+
+def onnxruntime_options() -> list[str]:
+    """The same, as options for CMake."""
+    _, headers, library, *_ = onnxruntime_flags()
+    return [f"-DONNXRUNTIME_INCLUDE_DIR={headers}", f"-DONNXRUNTIME_ROOT={library[2:]}"]

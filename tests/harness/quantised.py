@@ -14,7 +14,6 @@ from onnx import helper, numpy_helper
 from tests.harness.cache import cached
 from tests.harness.environments import environment
 from tests.harness.models import MODELS
-from tests.harness.processes import ROOT
 
 _PADDLE = """
 import shutil, sys, numpy, paddle
@@ -59,7 +58,7 @@ def quantised() -> Path:
 def _make(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     environment("paddle-2.6").run(_PADDLE, MODELS / "tiny-pdmodel", cwd=folder)
-    shutil.copytree(ROOT / "tests/lite/models/quantized", folder / "tiny-int8-fake")
+    shutil.copytree(MODELS / "lite/quantized", folder / "tiny-int8-fake")
     model = onnx.load(MODELS / "tiny.onnx")
     graph, conv = model.graph, model.graph.node[0]
     for index, (scale, zero) in enumerate([(1 / 255, np.uint8(0)), (0.5 / 127, np.int8(0))]):

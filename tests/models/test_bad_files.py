@@ -10,8 +10,7 @@ import struct
 import pytest
 
 from confc.models import ModelError, check_weights, read_model
-from tests.harness import MODELS
-from tests.models import samples
+from tests.harness import MODELS, samples
 
 PDMODEL = (MODELS / "tiny-pdmodel/inference.pdmodel").read_bytes()
 PIR = (MODELS / "tiny-pir4/inference.json").read_bytes()
@@ -136,22 +135,13 @@ def survives(path, data, reader=read_model):
     return True
 
 
-def mutated(data, rng):
-    data = bytearray(data)
-    for _ in range(rng.choice([1, 1, 2, 8])):
-        at = rng.randrange(rng.choice([64, len(data), len(data)]))
-        patch = rng.choice(
-            [b"\xff" * 4, b"\x80" * 11, bytes(4), rng.randbytes(1), rng.randbytes(4)]
-        )
-        data[at : at + rng.choice([len(patch)] * 6 + [0, 9])] = patch
-    return data
-
-
 @pytest.mark.parametrize("name", [*GOOD, "m.pdiparams"])
 def test_fuzzed_bytes(tmp_path, name):
     rng = random.Random(name)
     data, reader = (GOOD[name], read_model) if name in GOOD else (WEIGHTS, check_weights)
-    outcomes = {survives(tmp_path / name, mutated(data, rng), reader) for _ in range(ROUNDS)}
+    outcomes = {
+        survives(tmp_path / name, samples.mutated(data, rng), reader) for _ in range(ROUNDS)
+    }
     assert outcomes == {True, False}
 
 

@@ -7,42 +7,8 @@ import pytest
 
 from confc.models import ModelError, read_sidecar
 from tests.harness import ROOT, run
-from tests.models.test_bad_files import mutated
+from tests.harness.samples import DETECTION, PADDLEX, mutated
 
-PADDLEX = """\
-Global:
-  model_name: PP-OCRv4_mobile_rec
-Hpi:
-  backend_configs:
-    paddle_infer:
-      trt_dynamic_shapes: &id001
-        x:
-        - - 1
-          - 3
-          - 48
-          - 160
-        - [1, 3, 48, 320]
-        - [8, 3, 48, 3200]
-    tensorrt:
-      dynamic_shapes: *id001
-PostProcess:
-  name: CTCLabelDecode
-  character_dict:
-  - '='
-  - 汉
-"""
-DETECTION = """\
-mode: paddle
-draw_threshold: 0.5
-use_dynamic_shape: true
-arch: RCNN
-min_subgraph_size: 40
-Preprocess:
-- target_size: !!python/tuple [800, 1333]
-  type: Resize
-label_list:
-- 行人
-"""
 RANGE = {"min": [1, 3, 48, 160], "opt": [1, 3, 48, 320], "max": [8, 3, 48, 3200]}
 
 

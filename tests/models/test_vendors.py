@@ -6,8 +6,7 @@ import struct
 import pytest
 
 from confc.models import ModelInfo, Tensor, read_model
-from tests.harness import MODELS
-from tests.models import samples
+from tests.harness import MODELS, samples
 
 
 def read(folder, name, data):

@@ -87,10 +87,11 @@ def headers(runtime: str) -> list[str]:
         return onnxruntime_flags()[:2]
     if name == "openvino":
         return ["-isystem", str(environment("openvino").site_packages / "openvino/include")]
+    ours = ROOT / "tests" / "runtimes" / name
     if name == "paddle":
-        return [f"-I{ROOT}/tests/paddle/native", f"-DPADDLE_SERIES={version.replace('.', '')}"]
-    patch = [f"-DFD_PATCH={version[-1]}"] * (name == "fastdeploy")
-    return [f"-I{ROOT}/tests/{name}/include", *patch]
+        return [f"-I{ours}/native", f"-DPADDLE_SERIES={version.replace('.', '')}"]
+    patch = [f"-DFD_PATCH={version[-1]}"] if name == "fastdeploy" else []
+    return [f"-I{ours}/include", *patch]
 
 
 def compile_all(runtime: str, specs: list[Judged], folder: Path) -> int:

@@ -1,3 +1,0 @@
-from pathlib import Path
-
-MODELS = Path(__file__).parent / "models"

@@ -1,0 +1,212 @@
+"""The tables against their sources, and every row against the real wheels."""
+
+import ast
+import json
+import re
+import sys
+
+import pytest
+
+from confc.checks.cinn import whitelist
+from confc.checks.flags import known_flags
+from confc.checks.paddle_passes import pipelines
+from confc.tables import load_table
+from confc.tables.conditions import Condition
+from confc.tables.runtime import runtime_table
+from tests.harness import ROOT, compile_c, compile_cpp, run
+from tests.harness.cache import cached
+from tests.harness.environments import uv
+from tests.runtimes.paddle.support import (
+    NATIVE,
+    RANGE,
+    TENSORRT,
+    VERSIONS,
+    generate,
+    link_cpp,
+    series,
+    wheel,
+)
+
+# Each setter in Paddle 2.4's capi_exp/pd_config.cc, less the prefix PD_Config.
+SETTERS = """
+SetModel SetProgFile SetParamsFile SetOptimCacheDir SetModelDir DisableFCPadding EnableUseGpu
+DisableGpu EnableONNXRuntime DisableONNXRuntime EnableORTOptimization EnableXpu EnableNpu
+EnableCudnn SwitchIrOptim EnableTensorRtEngine SetTrtDynamicShapeInfo
+EnableTunedTensorRtDynamicShape CollectShapeRangeInfo DisableTensorRtOPs EnableVarseqlen
+EnableTensorRtDla EnableLiteEngine SwitchIrDebug EnableMKLDNN SetMkldnnCacheCapacity
+SetCpuMathLibraryNumThreads SetMkldnnOp EnableMkldnnQuantizer EnableMkldnnBfloat16
+SetBfloat16Op SetModelBuffer EnableMemoryOptim EnableProfile DisableGlogInfo SetInvalid
+EnableGpuMultiStream PartiallyRelease DeletePass InsertPass AppendPass
+"""
+
+
+@pytest.mark.parametrize("setter", SETTERS.split())
+def test_each_setter_has_a_row(setter):
+    spellings = [row.spellings.get("c", "") for row in runtime_table("paddle").calls]
+    called = any(text.startswith(f"PD_Config{setter}(") for text in spellings)
+    assert called != (setter in load_table("paddle/calls.toml")["uncalled"])
+
+
+@pytest.mark.runtime
+@pytest.mark.parametrize("version", VERSIONS)
+def test_flags_and_passes_are_those_of_the_wheel(version):
+    done = wheel(version).run(ROOT / "tools/paddle_tables.py", "--probe")
+    real = json.loads(done.stdout.splitlines()[-1])
+    for name, kind in real["flags"].items():
+        assert kind in ("python", known_flags()[name][version].type)
+    for pipeline in "cpu", "onednn", "int8":
+        assert pipelines("legacy", version)[pipeline] == real["passes"][f"legacy\t{pipeline}"]
+    assert pipelines("pir", version).get("onednn") == real["passes"].get("pir\tonednn")
+
+
+@pytest.mark.runtime
+def test_the_lists_are_those_of_paddlex():
+    def make(folder):
+        uv(
+            "pip",
+            "install",
+            "--no-deps",
+            "--python",
+            sys.executable,
+            "--target",
+            folder,
+            "paddlex==3.7.2",
+        )
+
+    folder = cached("paddlex-source", "3.7.2", make, witness="paddlex")
+    lists = {
+        node.targets[0].id: ast.literal_eval(node.value)
+        for name in ("blocklists.py", "cinn_setting.py")
+        for node in ast.parse(next(folder.rglob(name)).read_text("utf-8")).body
+        if isinstance(node, ast.Assign)
+    }
+    assert set(whitelist()) == set(lists["CINN_WHITELIST"])
+    faults = {row["name"]: row for row in runtime_table("paddle").rows("fault")}
+    for fault, theirs in ("tensorrt", "TRT"), ("onednn", "MKLDNN"), ("new-ir", "NEWIR"):
+        ours, names = (
+            faults[f"{fault}-blocklist"]["when"]["architecture"],
+            lists[f"{theirs}_BLOCKLIST"],
+        )
+        assert all(
+            Condition({"architecture": ours}).holds({"architecture": name}) for name in names
+        )
+        assert all(name in names for name in ours if not name.endswith("*"))
+
+
+def rare_models(version, language):
+    """Models that between them reach the rows and template branches that no other test runs."""
+    half = 'device = "gpu"\nprecision = "fp16"\n'
+    trt = TENSORRT + RANGE
+    lines = [
+        'precision = "int8"\nallow = ["precision"]\npaddle.ir_debug = true',
+        'device = "kunlunxin"\nkunlunxin.l3_size = "1MiB"',
+        trt + 'precision = "int8"\ntensorrt.calibrate = true',
+        TENSORRT + 'tensorrt = { shape_file = "s", rebuild = false }',
+    ]
+    if version < "3.2":
+        lines.append('precision = "bf16"\nonednn.bf16_ops = ["conv2d", "fc"]')
+    if language != "python":
+        lines.append('paddle.fc_padding = false\ndevice = "gpu"\ngpu.cudnn = true')
+    if language != "c":
+        lines += [
+            'precision = "int8"\nallow = ["precision"]\nonednn.int8_ops = ["conv2d"]',
+            half + 'gpu = { fp32_ops = ["relu"], low_precision_io = true, cutlass = true }',
+            'device = "gpu"\nprecision = "bf16"',
+            'device = "ipu"\nprecision = "fp16"\nipu.memory_share = 0.3',
+            'device = "custom:mlu"\nprecision = "fp16"',
+            TENSORRT + "inputs.x.shape = [1, 3, 8, 8]\n"
+            "tensorrt = { cuda_graph = true, inspector = true, optimization_level = 5 }",
+        ]
+    return {f"m{index:02}": ("tiny-pdmodel", text) for index, text in enumerate(lines)}
+
+
+@pytest.mark.runtime
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_rare_calls_exist(tmp_path, version):
+    """C++ must link, and Python's calls must get past the check of their names and arguments."""
+    models = rare_models(version, "cpp")
+    generated = generate(
+        tmp_path / "cpp", version, models, 'emit = ["cpp"]\ngpu.multi_stream = true'
+    )
+    loads = "".join(f"app::{name}::Load();" for name in models)
+    link_cpp(f'#include "app.hpp"\nint main() {{ {loads} }}', generated, version)
+
+    generated = generate(tmp_path / "py", version, rare_models(version, "python"))
+    script = """
+        import json, paddle, app
+
+        refused, Real = {}, paddle.inference.Config
+
+        class Lenient:
+            '''The real Config, but for what it raises for lack of the hardware.'''
+            def __getattr__(self, name):
+                def call(*args, **keywords):
+                    try:
+                        getattr(Real(), name)(*args, **keywords)
+                    except Exception as error:
+                        refused[name] = type(error).__name__
+                return call
+
+        paddle.inference.Config = Lenient
+        app._check_machine = app._check_files = lambda *_: None
+        app._cache_folder = lambda _: "cache"
+        for loader in app.MODELS.values():
+            loader.config()
+        print(json.dumps(refused))
+    """
+    refused = wheel(version).json(script, path=generated, cwd=tmp_path)
+    assert "enable_tensorrt_engine" in refused
+    assert not {"TypeError", "AttributeError"} & set(refused.values())
+
+
+SHAPES_OF_TARGET = [
+    ("2.6", "tiny-pdmodel", ""),
+    ("2.6", "tiny-pdmodel", 'engine = "lite"\nthreads = 1'),
+    ("3.1", "tiny-pdmodel", 'engine = "ort"\nverbose = true'),
+    ("3.0", "tiny-pdmodel", 'precision = "bf16"\npaddle.from_memory = true\nworkers = 2'),
+    ("3.3", "tiny-pir4", 'platform = "windows-x86_64"\nenv.A = "b"\ndevice = "gpu"'),
+    ("3.3", "tiny-pir4", 'platform = "macos-arm64"'),
+    ("3.3", "tiny-pir4", 'paddle.compiler = "cinn"'),
+    ("3.3", "tiny-pdmodel", 'device = "ascend"'),
+    ("3.3", "tiny-pdmodel", 'device = "kunlunxin"'),
+    ("2.6", "tiny-pdmodel", TENSORRT + RANGE + 'tensorrt.shape_file = "s"'),
+]
+
+
+@pytest.mark.runtime
+def test_generated_code_is_clean(tmp_path):
+    targets = []
+    for index, (version, model, lines) in enumerate(SHAPES_OF_TARGET):
+        target = f'emit = ["python", "cpp", "c"]\n{lines}'
+        generated = generate(tmp_path / str(index), version, {"net": (model, "")}, target)
+        targets.append((generated, version))
+    python, c = [generated for generated, _ in targets], list(targets)
+    converted = {"a": ("tiny-pir4", TENSORRT + RANGE), "b": ("tiny-pdmodel", 'engine = "openvino"')}
+    converted["c"] = "tiny-pir4", 'paddle.compiler = "auto"\narchitecture = "TiDE"'
+    python.append(generate(tmp_path / "a", "3.3", converted, 'emit = ["python"]'))
+    python.append(generate(tmp_path / "b", "3.0", rare_models("3.0", "python")))
+    c.append(
+        (
+            generate(
+                tmp_path / "c",
+                "3.0",
+                rare_models("3.0", "c"),
+                'emit = ["c"]\ngpu.multi_stream = true',
+            ),
+            "3.0",
+        )
+    )
+
+    ruff = [sys.executable, "-m", "ruff"]
+    run([*ruff, "check", "--isolated", "--no-cache", "--target-version", "py37", *python])
+    run([*ruff, "format", "--isolated", "--no-cache", "--diff", *python])
+    for generated, version in c:
+        models = re.findall(r"PD_Predictor\* (app_\w+_load)\(", (generated / "app.h").read_text())
+        loads = "".join(f"{load}(NULL, NULL, 0);" for load in models)
+        source = f'#include "app.h"\nint main(void) {{ {loads} return app_check(NULL, 0); }}'
+        compile_c(
+            source, generated / "c.o", "-c", "-O2", series(version), include=[generated, NATIVE]
+        )
+    for generated, version in targets[1::2]:
+        flags = "-fsyntax-only", series(version)
+        compile_cpp('#include "app.hpp"', generated / "cpp", *flags, include=[generated, NATIVE])

@@ -1,0 +1,188 @@
+"""TensorRT inside Paddle, as far as a CPU can show it."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+
+from tests.harness import TINY_OUTPUT, confc, ppocr, write_spec
+from tests.runtimes.paddle.drivers import C_RUN, PYTHON_ERROR
+from tests.runtimes.paddle.support import (
+    ALL_LANGUAGES,
+    RANGE,
+    TENSORRT,
+    VERSIONS,
+    generate,
+    link_c,
+    link_cpp,
+    run_native,
+    spec,
+    wheel,
+)
+
+SHAPE_FILE = TENSORRT + ALL_LANGUAGES + 'tensorrt.shape_file = "shapes/all.pbtxt"'
+
+COLLECT_PYTHON = """
+import json, shutil, numpy, app
+
+found = {"before": error(app.net.load)}
+x = (numpy.arange(192).reshape(1, 3, 8, 8) / 192).astype("float32")
+app.net.load(collect_shapes=[{"x": x}])
+shutil.copy("shapes/all.pbtxt", "from-feeds")
+model = app.net.load(collect_shapes=True)
+found |= {"info": model.info, "y": model.run({"x": x})[0].ravel().tolist()}
+found |= {"after": error(app.net.load), "other": error(app.other.load)}
+found["bad"] = error(lambda: app.net.load(collect_shapes=[{"x": x[0]}]))
+found["empty"] = [error(lambda: app.net.load(collect_shapes=none)) for none in ([], iter([]))]
+found["wider"] = error(app.wider.load)
+print(json.dumps(found))
+"""
+
+COLLECT_CPP = r"""
+#include "app.hpp"
+
+void Judge(app::detail::Setup setup) {
+  try {
+    app::detail::CheckShapeFile(setup);
+    std::cout << "fits\n";
+  } catch (const app::DeploymentError& error) {
+    std::cout << error.what() << "\n";
+  }
+}
+
+int main() {
+  Judge(app::net::internal::Describe());
+  Judge(app::other::internal::Describe());
+  Judge(app::wider::internal::Describe());
+  app::Options options;
+  options.root = "by-cpp";
+  options.collect_shapes = true;
+  std::cout << app::net::Load(options).info().engine << "\n";
+}
+"""
+
+COLLECT_C = r"""
+static void judge(const app_spec_* spec) {
+  char error[512] = "fits";
+  app_setup_ setup = {.spec = spec, .error = error, .error_size = sizeof error};
+  if (app_find_files_(&setup)) app_check_shapes_(&setup);
+  puts(error);
+}
+
+int main(void) {
+  judge(&app_net_model_);
+  judge(&app_other_model_);
+  judge(&app_wider_model_);
+  const app_options options = {.root = "by-c", .collect_shapes = 1};
+  run(app_net_load(&options, NULL, 0));
+  return 0;
+}
+"""
+
+
+def ranges(path):
+    """The shapes of each tensor in a file, as {name: {"min": [...], ...}}."""
+    return {
+        re.search('name: "(.*)"', block)[1]: {
+            part: [int(size) for size in re.findall(rf"{part}_shape: (\d+)", block)]
+            for part in ("min", "opt", "max")
+        }
+        for block in path.read_text().split("shape_range_info {")[1:]
+    }
+
+
+@pytest.mark.runtime
+@pytest.mark.parametrize("version", VERSIONS)
+def test_shapes_are_collected_and_tied_to_their_model(tmp_path, version):
+    models = {"net": ("tiny-pdmodel", RANGE), "other": (ppocr()["cls"].paddle, "")}
+    models["wider"] = "tiny-pdmodel", RANGE.replace("64", "128")
+    generated = generate(tmp_path, version, models, SHAPE_FILE)
+    found = wheel(version).json(PYTHON_ERROR + COLLECT_PYTHON, path=generated, cwd=tmp_path)
+
+    assert "no shapes" in found["before"] and "collect_shapes=True" in found["before"]
+    assert (found["info"]["device"], found["info"]["engine"]) == ("cpu", "none")
+    np.testing.assert_allclose(found["y"], TINY_OUTPUT, atol=1e-4)
+    assert "no GPU support" in found["after"]
+    assert "collected for another model" in found["other"]
+    assert "for other inputs" in found["wider"]
+    assert all("no feeds" in message for message in found["empty"])
+    assert found["bad"].startswith("t/net: ")
+    assert [path.name for path in (tmp_path / "shapes").iterdir()] == ["all.pbtxt"]
+    collected = ranges(tmp_path / "shapes/all.pbtxt")
+    assert collected["x"] == {"min": [1, 3, 8, 8], "opt": [1, 3, 32, 32], "max": [4, 3, 64, 64]}
+    assert collected["conv2d_0.tmp_0"]["max"] == [4, 4, 64, 64]
+    assert ranges(tmp_path / "from-feeds")["x"]["max"] == [1, 3, 8, 8]
+
+    cpp = run_native(link_cpp(COLLECT_CPP, generated, version), cwd=tmp_path).stdout
+    c = run_native(link_c(C_RUN + COLLECT_C, generated, version), cwd=tmp_path).stdout
+    for text in cpp, c:
+        assert text.startswith("fits\n") and text.count("collected for another model") == 2
+    assert cpp.endswith("none\n")
+    assert ranges(tmp_path / "by-cpp/shapes/all.pbtxt") == collected
+    assert ranges(tmp_path / "by-c/shapes/all.pbtxt").keys() == collected.keys()
+
+
+def test_the_setter_gets_min_max_opt(tmp_path):
+    generated = generate(
+        tmp_path, "2.6", {"net": ("tiny-pdmodel", RANGE)}, TENSORRT + ALL_LANGUAGES
+    )
+    for file, call in ("py", "set_trt_dynamic"), ("hpp", "SetTRTDynamic"), ("h", "SetTrtDynamic"):
+        text = (generated / f"app.{file}").read_text().partition(call)[2]
+        assert re.findall(r"\d, 3, (\d+), \d+", text)[:3] == ["8", "64", "32"]
+
+
+def test_the_largest_batch_comes_from_the_ranges(tmp_path):
+    path = write_spec(tmp_path, spec("3.3", {"net": ("tiny-pdmodel", RANGE)}, TENSORRT))
+    (deployment,) = json.loads(confc("explain", "--json", path).stdout)["deployments"]
+    (call,) = (call for call in deployment["calls"] if call["name"] == "EnableTensorRtEngine")
+    assert call["cpp"].endswith("(1073741824LL, 4, 3, Precision::kFloat32, true, false)")
+
+
+# No CPU wheel has paddle.tensorrt. This stand-in has the signatures of its export.py, and copies
+# the model where the real one converts it; everything around it is the real Paddle.
+CONVERT = """
+import enum, json, shutil, sys, types, paddle, app
+
+calls = []
+
+class Input:
+    def __init__(self, warmup_data):
+        self.shapes = [[str(array.dtype), *array.shape] for array in warmup_data]
+
+def TensorRTConfig(inputs, min_subgraph_size=3, save_model_dir=None, disable_ops=None,
+                   precision_mode=None, optimization_level=3, workspace_size=1 << 30):
+    return locals()
+
+def convert(model_path, config):
+    calls.append({**config, "inputs": [one.shapes for one in config["inputs"]]})
+    for suffix in ".json", ".pdiparams":
+        shutil.copy(model_path + suffix, config["save_model_dir"] + suffix)
+
+export = types.SimpleNamespace(
+    Input=Input, TensorRTConfig=TensorRTConfig, convert=convert,
+    PrecisionMode=enum.Enum("PrecisionMode", "FP32 FP16 BF16 INT8"),
+)
+sys.modules["paddle.tensorrt"] = types.SimpleNamespace(export=export)
+app._check_machine = lambda *_: None
+paddle.device.cuda.get_device_name = lambda _: "a GPU"
+files = [app.net.config().prog_file() for _ in range(2)]
+app.net.load()
+print(json.dumps({"calls": calls, "files": files}, default=str))
+"""
+
+
+@pytest.mark.runtime
+def test_a_json_model_is_converted_once(tmp_path):
+    lines = 'precision = "fp16"\ntensorrt = { disable_ops = ["relu"], workspace = "4GiB" }\n'
+    models = {"net": ("tiny-pir4", RANGE + lines)}
+    generated = generate(tmp_path, "3.3", models, TENSORRT + 'emit = ["python"]')
+    found = wheel("3.3").json(CONVERT, path=generated, cwd=tmp_path)
+    (call,) = found["calls"]
+    assert call["inputs"] == [
+        [["float32", 1, 3, 8, 8], ["float32", 1, 3, 32, 32], ["float32", 4, 3, 64, 64]]
+    ]
+    assert (call["precision_mode"], call["workspace_size"]) == ("PrecisionMode.FP16", 2**32)
+    assert call["disable_ops"] == ["pd_op.relu"]
+    (file,) = tmp_path.glob(".confc-cache/net-*/inference.json")
+    assert found["files"] == [str(file)] * 2

@@ -1,0 +1,86 @@
+"""The examples build, and run as their comments say."""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+
+from tests.harness import (
+    ROOT,
+    TINY_OUTPUT,
+    confc,
+    environment,
+    onnxruntime_options,
+    ppocr,
+    program,
+    run,
+)
+
+NAMES = sorted(spec.parent.name for spec in ROOT.glob("examples/*/confc.toml"))
+
+
+def built(tmp_path, name, *options):
+    ignored = shutil.ignore_patterns("generated", "build", "models")
+    shutil.copytree(ROOT / "examples", tmp_path, ignore=ignored, dirs_exist_ok=True)
+    done = confc("build", tmp_path / name / "confc.toml", "--json", *options)
+    assert done.returncode == 0, done.stdout
+    return tmp_path / name, json.loads(done.stdout)["diagnostics"]
+
+
+def assert_prints(result, word):
+    first, *numbers = result.stdout.split()
+    assert (first, list(map(float, numbers))) == (word, pytest.approx(TINY_OUTPUT, abs=1e-4))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_it_builds_without_a_word(tmp_path, name):
+    _, diagnostics = built(tmp_path, name)
+    expected = {"model-not-found"} if name == "ocr" else set()
+    assert {one["code"] for one in diagnostics if one["severity"] != "note"} == expected
+
+
+@pytest.mark.runtime
+def test_ocr_fits_the_published_models(tmp_path):
+    (tmp_path / "ocr/models").mkdir(parents=True)
+    for name in "det", "rec":
+        (tmp_path / "ocr/models" / name).symlink_to(ppocr()[name].paddle)
+    built(tmp_path, "ocr", "--strict", "--target", "server", "--target", "t4")
+
+
+@pytest.mark.runtime
+@pytest.mark.parametrize(("target", "runtime"), [("ort", "onnxruntime"), ("openvino", "openvino")])
+def test_one_application_on_two_runtimes(tmp_path, target, runtime):
+    app, _ = built(tmp_path, "app")
+    python = environment(runtime)
+    assert_prints(python.run(app / "main.py", path=app / "generated" / target, cwd=app), target)
+
+    sdk = [f"-DOpenVINO_DIR={python.site_packages}/openvino/cmake"]
+    options = [f"-DDEPLOY={target}", *(onnxruntime_options() if target == "ort" else sdk)]
+    path = {"PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])}
+    run([program("cmake"), "-B", "build", *options], cwd=app, env=path)
+    run([program("cmake"), "--build", "build"], cwd=app, env=path)
+    assert_prints(run([app / "build/app"], cwd=app), target)
+
+
+@pytest.mark.runtime
+def test_the_fallback_says_why_it_left_the_gpu(tmp_path):
+    folder, _ = built(tmp_path, "fallback")
+    result = environment("onnxruntime").run(folder / "main.py", cwd=folder)
+    assert_prints(result, "cpu")
+    assert "gpu/net: " in result.stderr
+
+
+@pytest.mark.runtime
+def test_the_dockerfile_copies_all_that_the_service_needs(tmp_path):
+    folder, _ = built(tmp_path / "examples", "service")
+    (tmp_path / "image").mkdir()
+    for line in (folder / "generated/cpu/Dockerfile").read_text().splitlines():
+        if line.startswith("COPY "):
+            *sources, destination = json.loads(line[5:])
+            for source in sources:
+                shutil.copy(folder / source, tmp_path / "image" / destination)
+    result = environment("onnxruntime").run(tmp_path / "image/main.py", cwd=tmp_path / "image")
+    assert "'threads': 2" in result.stdout
+    assert "dims: [-1, 3, -1, -1]" in (folder / "generated/cpu/config.pbtxt").read_text()
