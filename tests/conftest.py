@@ -2,9 +2,21 @@ import pytest
 
 pytest.register_assert_rewrite("tests.harness")
 
-from tests.harness import cache  # noqa: E402
+from tests.harness import cache, cases  # noqa: E402
+
+
+def pytest_collect_file(file_path, parent):
+    if file_path.suffix == ".cases":
+        return cases.CaseFile.from_parent(parent, path=file_path)
+    return None
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
     cache.installs_allowed = item.get_closest_marker("runtime") is not None
+
+
+@pytest.fixture(scope="session")
+def case_folder(tmp_path_factory):
+    """Where the paths of diagnostic cases start."""
+    return cases.lay_out_models(tmp_path_factory.mktemp("cases"))

@@ -10,7 +10,7 @@ import pytest
 import tomli
 
 import confc as library
-from tests.harness import CASES, MODELS, ROOT, confc, write_spec
+from tests.harness import MODELS, ROOT, confc, write_spec
 
 SPEC = """\
 [models.a]
@@ -189,7 +189,7 @@ def test_matrix():
 def test_the_printed_schema_stands_alone_and_takes_every_spelling():
     validator = jsonschema.Draft202012Validator(json.loads(confc("schema").stdout))
     validator.check_schema(validator.schema)
-    assert validator.is_valid(tomli.loads((CASES / "core/letter-case.toml").read_text()))
+    assert validator.is_valid(tomli.loads(SPEC + 'device = "CUDA"\nbackend = "ORT"'))
     assert not validator.is_valid(tomli.loads(SPEC + "models.a.thread = 1"))
 
 

@@ -12,7 +12,7 @@ import pytest
 import tomli
 import yaml
 
-from tests.harness import CASES, ROOT, check, confc, run, unavailable, write_spec
+from tests.harness import ROOT, case_specs, check, confc, run, unavailable, write_spec
 
 SMALLEST = (ROOT / "examples/smallest/confc.toml").read_text()
 
@@ -56,9 +56,12 @@ def tombi(folder, specs):
 
 
 @pytest.mark.runtime
-def test_tombi_accepts_what_confc_accepts(tmp_path):
-    specs = [*CASES.rglob("*.toml"), *ROOT.glob("examples/*/confc.toml")]
-    good = [spec.read_text("utf-8") for spec in specs if confc("check", spec).returncode == 0]
+def test_tombi_accepts_what_confc_accepts(tmp_path, case_folder):
+    examples = ROOT.glob("examples/*/confc.toml")
+    good = [spec.read_text("utf-8") for spec in examples if confc("check", spec).returncode == 0]
+    for text in case_specs():
+        if confc("check", write_spec(case_folder, text)).returncode == 0:
+            good.append(text)
     assert len(good) > 10
     faulted, said = tombi(tmp_path, good)
     assert not faulted, said

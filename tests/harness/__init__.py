@@ -1,7 +1,8 @@
 """What tests share: real runtimes, real models, compilers, and confc itself."""
 
 from tests.harness.cache import unavailable
-from tests.harness.compiler import CASES, build, check, confc, write_spec
+from tests.harness.cases import case_files, case_specs
+from tests.harness.compiler import build, check, confc, write_spec
 from tests.harness.environments import PADDLES, Environment, conda, environment, find_python
 from tests.harness.models import MODELS, TINY_OUTPUT, Sample, ppocr, tiny_input
 from tests.harness.native import (
@@ -14,7 +15,6 @@ from tests.harness.native import (
 from tests.harness.processes import ROOT, clean_env, run
 
 __all__ = [
-    "CASES",
     "MODELS",
     "PADDLES",
     "ROOT",
@@ -22,6 +22,7 @@ __all__ = [
     "Environment",
     "Sample",
     "build",
+    "case_specs",
     "check",
     "clean_env",
     "compile_c",
@@ -39,3 +40,10 @@ __all__ = [
     "unavailable",
     "write_spec",
 ]
+
+
+def __getattr__(name):
+    """CASES is written on first use, which spares every other test the wait."""
+    if name == "CASES":
+        return case_files()
+    raise AttributeError(name)

@@ -9,9 +9,7 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from tests.harness.processes import ROOT, Arg
-
-CASES = ROOT / "tests" / "data" / "cases"
+from tests.harness.processes import Arg
 
 
 def confc(*args: Arg) -> subprocess.CompletedProcess[str]:

@@ -11,7 +11,7 @@ import tomli
 import confc
 from confc.spec import limits
 from confc.spec.locate import locate
-from tests.harness import CASES, MODELS
+from tests.harness import MODELS, case_specs
 
 SPEC = (
     '# 模型\n[models.net]\npath = "模型 1/tiny.onnx"\n[targets.t]\nruntime = "onnxruntime@1.32"\n'
@@ -132,8 +132,9 @@ WORDS = ["true", "nan", "[]", "{}", '""', "-1", "4.0", '["a"]', "{ a = 1 }", "20
 def mutants(seed, count):
     """Specs with a few characters, or whole values or lines, changed at random."""
     rng = random.Random(seed)
-    texts = [TRICKY] * 20 + [path.read_text("utf-8") for path in sorted(CASES.rglob("*.toml"))]
-    lines = [line for text in texts[20:] for line in text.splitlines(keepends=True)]
+    specs = case_specs()
+    texts = [TRICKY] * (len(specs) // 3) + specs
+    lines = [line for text in specs for line in text.splitlines(keepends=True)]
     for _ in range(count):
         text = rng.choice(texts)
         for _ in range(rng.randint(1, 3)):
@@ -174,13 +175,10 @@ def test_the_locator_finds_every_value_that_tomli_does():
     assert accepted > 1000
 
 
-def test_any_text_gives_a_result_or_a_diagnostic(tmp_path):
-    shutil.copytree(MODELS, tmp_path / "models")
-    folder = tmp_path / "cases/fuzz"
-    folder.mkdir(parents=True)
+def test_any_text_gives_a_result_or_a_diagnostic(case_folder):
     outcomes = set()
     for text in mutants(2, 2500):
-        result = compile_bytes(folder, text.encode())
+        result = compile_bytes(case_folder, text.encode())
         assert result.ok != any(one.severity == "error" for one in result.diagnostics), text
         outcomes.update(one.code for one in result.diagnostics)
     assert len(outcomes) > 15

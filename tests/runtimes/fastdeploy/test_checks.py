@@ -1,51 +1,13 @@
 import itertools
 import json
 import re
-import shutil
-from pathlib import Path
 
-import onnx
 import pytest
-from onnx import TensorProto, helper, numpy_helper
 
-from tests.core.marks import assert_marks
-from tests.harness import MODELS, build, check, confc, samples, tiny_input, write_spec
+from tests.harness import build, check, confc, write_spec
 from tests.runtimes.fastdeploy import specs
 
 NAMES = {"PDINFER": "paddle", "TRT": "tensorrt", "SOPHGOTPU": "sophgo", "HORIZONNPU": "horizon"}
-
-
-def cases(file, runtime):
-    """Specs after a line "=== name", and bodies of one target after a line "--- name"."""
-    preamble = f'[models.net]\npath = "tiny-pdmodel"\n[targets.t]\nruntime = "{runtime}"\n'
-    parts = re.split(r"^(===|---) (.*)\n", file.read_text("utf-8"), flags=re.MULTILINE)
-    return [
-        pytest.param(preamble * (kind == "---") + text, id=name)
-        for kind, name, text in zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
-    ]
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = shutil.copytree(MODELS, tmp_path_factory.mktemp("cases") / "models")
-    (folder / "yolo.bmodel").write_bytes(samples.bmodel((1, 3, 8, 8)))
-    (folder / "net.pt").write_bytes(samples.torchscript())
-
-    def save(name, kind, weights, **options):
-        ends = [[helper.make_tensor_value_info(end, kind, [1])] for end in "xy"]
-        graph = helper.make_graph([helper.make_node("Identity", "x", "y")], "g", *ends, weights)
-        model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)])
-        onnx.save(model, folder / name, **options)
-
-    save("mask.onnx", TensorProto.BOOL, [])
-    weights = [numpy_helper.from_array(tiny_input(), "w")]
-    save("external.onnx", TensorProto.FLOAT, weights, save_as_external_data=True, size_threshold=0)
-    return folder
-
-
-@pytest.mark.parametrize("text", cases(Path(__file__).with_name("cases.txt"), "fastdeploy@1.0.7"))
-def test_each_mistake_gives_one_diagnostic(folder, text):
-    assert_marks(write_spec(folder, text), exact=True)
 
 
 @pytest.mark.parametrize("version", specs.VERSIONS)
@@ -115,11 +77,3 @@ def test_kunlunxin_does_not_lower_the_stored_precision(tmp_path):
         assert "XPU_COMPUTE_PRECISION" in (generated / "stored" / file).read_text()
         assert "int31" not in (generated / "half" / file).read_text()
     assert '"int31",\n' in (generated / "stored/app.py").read_text()
-
-
-@pytest.mark.parametrize("backend", ["paddle", "ort"])
-def test_an_op_on_which_the_conversion_to_onnx_would_abort(tmp_path, backend):
-    program = shutil.copytree(MODELS / "tiny-pdmodel", tmp_path / "net") / "inference.pdmodel"
-    program.write_bytes(program.read_bytes().replace(b"\x1a\x04relu", b"\x1a\x04lstm"))
-    found = check(tmp_path, specs.spec("1.0.7", {"t": f'path = "net"\nbackend = "{backend}"'}))
-    assert [one["code"] for one in found] == ["no-kernel/lstm"] * (backend == "ort")
