@@ -4,6 +4,7 @@ from tests.harness.cache import unavailable
 from tests.harness.cases import case_files, case_specs
 from tests.harness.compiler import build, check, confc, write_spec
 from tests.harness.environments import PADDLES, Environment, conda, environment, find_python
+from tests.harness.lint import assert_ruff_passes
 from tests.harness.models import MODELS, TINY_OUTPUT, Sample, ppocr, tiny_input
 from tests.harness.native import (
     compile_c,
@@ -13,6 +14,7 @@ from tests.harness.native import (
     program,
 )
 from tests.harness.processes import ROOT, clean_env, run
+from tests.harness.specs import spec
 
 __all__ = [
     "MODELS",
@@ -21,6 +23,7 @@ __all__ = [
     "TINY_OUTPUT",
     "Environment",
     "Sample",
+    "assert_ruff_passes",
     "build",
     "case_specs",
     "check",
@@ -36,6 +39,7 @@ __all__ = [
     "ppocr",
     "program",
     "run",
+    "spec",
     "tiny_input",
     "unavailable",
     "write_spec",

@@ -13,9 +13,9 @@ x = (np.arange(192).reshape(1, 3, 8, 8) / 192).astype("float32")
 def target(name):
     return importlib.import_module(f"generated.{name}.app")
 
-def refusal(action):
+def refusal(action, *args, **options):
     try:
-        action()
+        action(*args, **options)
     except RuntimeError as error:
         assert type(error).__name__ == "DeploymentError", repr(error)
         return str(error)

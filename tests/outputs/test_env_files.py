@@ -2,33 +2,29 @@
 
 import pytest
 
-from tests.harness import MODELS, build, check
+from tests.harness import build, check, spec
 from tests.harness.texts import every_piece, texts, toml
 from tests.outputs import readers
 
 VALUES = {f"V{n}": text for n, text in enumerate([*every_piece(), *texts("env", 300)])}
 
 
-def spec(emit, env, extra=""):
-    lines = [
-        'name = "My_app"',
-        f"models.net.path = {toml(str(MODELS / 'tiny.onnx'))}",
-        "[targets.Edge_]",
-        'runtime = "onnxruntime@1.32"',
-        f"emit = {emit.split()}",
-        extra,
-    ]
-    return "\n".join(lines + [f"env.{name} = {toml(value)}" for name, value in env.items()])
+def exporting(emit, env, extra=""):
+    """A spec whose last lines set these variables."""
+    lines = [f"emit = {emit.split()}", extra]
+    lines += [f"env.{name} = {toml(value)}" for name, value in env.items()]
+    return spec("onnxruntime@1.32", {"Edge_": "\n".join(lines)}, "tiny.onnx", name="My_app")
 
 
 def diagnosed(folder, emit, env):
     """Each diagnostic, by the variable at whose line it points."""
-    names = [None] * 7 + list(env)
-    return {names[one["line"]]: one for one in check(folder, spec(emit, env))}
+    text = exporting(emit, env)
+    names = dict(enumerate(env, text.count("\n") - len(env) + 1))
+    return {names.get(one["line"]): one for one in check(folder, text)}
 
 
 def built(folder, emit, file, env):
-    return build(folder, spec(emit, env)) / "Edge_" / file
+    return build(folder, exporting(emit, env)) / "Edge_" / file
 
 
 READERS = {
@@ -90,11 +86,11 @@ def test_a_reader_that_is_not_warned_of_reads_the_bare_file_right(tmp_path, read
 
 def test_the_warning_names_the_readers_and_can_be_allowed(tmp_path):
     env = {"PLAIN": "aZ0_-./:,=@+%#模型", "DIR": r"C:\models"}
-    (warning,) = check(tmp_path, spec("env sh", env))
+    (warning,) = check(tmp_path, exporting("env sh", env))
     assert (warning["severity"], warning["code"]) == ("warning", "env-ambiguous/DIR")
     assert warning["message"].startswith("a shell and systemd would misread DIR")
-    assert check(tmp_path, spec("env", env, 'allow = ["env-ambiguous/DIR"]')) == []
-    assert check(tmp_path, spec("sh", env)) == []
+    assert check(tmp_path, exporting("env", env, 'allow = ["env-ambiguous/DIR"]')) == []
+    assert check(tmp_path, exporting("sh", env)) == []
 
 
 @pytest.mark.runtime
@@ -131,16 +127,16 @@ def test_a_configmap_without_variables_and_its_name(tmp_path):
     ids=["name", "total"],
 )
 def test_what_a_configmap_cannot_hold(tmp_path, env, words):
-    (error,) = check(tmp_path, spec("configmap", env))
+    (error,) = check(tmp_path, exporting("configmap", env))
     assert error["code"] == "env-value"
     assert words in error["message"]
 
 
 def test_windows(tmp_path):
     env = {"Path": "a", "PATH": "b", "EMPTY": ""}
-    found = check(tmp_path, spec("powershell", env, 'platform = "windows-x86_64"'))
+    found = check(tmp_path, exporting("powershell", env, 'platform = "windows-x86_64"'))
     assert [one["code"] for one in found] == ["conflict", "env-ambiguous/EMPTY"]
-    assert check(tmp_path, spec("powershell", env)) == []
+    assert check(tmp_path, exporting("powershell", env)) == []
 
 
 def test_powershell_has_a_byte_order_mark_only_where_it_needs_one(tmp_path):

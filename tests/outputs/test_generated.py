@@ -3,7 +3,6 @@
 import ast
 import builtins
 import symtable
-import sys
 
 import pytest
 
@@ -101,11 +100,3 @@ def test_the_cache_key_follows_the_models_bytes_and_the_settings(tmp_path):
     assert [folders(), folders("threads = 1"), folders('precision = "fp32"')] == [1, 1, 2]
     model.write_bytes((MODELS / "tiny-opset18.onnx").read_bytes())
     assert folders() == 3
-
-
-def test_any_names_leave_the_python_clean_under_ruff(tmp_path):
-    names = ["m10", "m2", "Big", "OCR", "A", "a_b", "a1", "m02", "model-with-a-rather-long-name"]
-    spec = "".join(f'[models.{name}]\npath = "{MODELS}/tiny.onnx"\n' for name in names)
-    out = build(tmp_path, spec + '[targets.t]\nruntime = "onnxruntime@1.32"\nenv.LD_BIND_NOW = 1')
-    for command in ["check"], ["format", "--diff"]:
-        assert run([sys.executable, "-m", "ruff", *command, "--isolated", out]).returncode == 0

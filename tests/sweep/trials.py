@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,11 +10,11 @@ import numpy as np
 from tests.harness import (
     ROOT,
     TINY_OUTPUT,
+    assert_ruff_passes,
     compile_c,
     compile_cpp,
     environment,
     onnxruntime_flags,
-    run,
 )
 from tests.harness.environments import RECIPES
 from tests.sweep.specs import Judged, as_toml
@@ -98,10 +97,7 @@ def compile_all(runtime: str, specs: list[Judged], folder: Path) -> int:
     """Python must pass ruff, and C++ and C must compile without warnings. Gives the file count."""
     files = [path for i, one in enumerate(specs) for path in write(one, folder / str(i))]
     if any(path.suffix == ".py" for path in files):
-        ruff = [sys.executable, "-m", "ruff"]
-        options = ["--isolated", "--no-cache", "--target-version", "py37", folder]
-        run([*ruff, "check", *options])
-        run([*ruff, "format", "--diff", *options])
+        assert_ruff_passes(folder)
     # Each target has its own namespace, unless two batches gave the same name.
     units = []
     for one, header in ((one, folder / str(i) / "deployment.hpp") for i, one in enumerate(specs)):

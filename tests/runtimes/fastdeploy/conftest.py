@@ -13,7 +13,7 @@ from tests.runtimes.fastdeploy import specs
 def everything(tmp_path_factory):
     folder = tmp_path_factory.mktemp("everything")
     targets = specs.every_combination("1.0.7") | specs.every_option("1.0.7")
-    build(folder, specs.spec("1.0.7", targets))
+    build(folder, specs.with_targets("1.0.7", targets))
     for name in "absent.rknn", "absent.pt", "absent.bmodel":
         (folder / name).write_text("no backend here reads this")
     return folder

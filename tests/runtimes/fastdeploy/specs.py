@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 
-from tests.harness import MODELS
+from tests.harness import MODELS, spec
 
 # fastdeploy/runtime/enum_variables.h of 1.0.4 to 1.0.6, in its own spellings.
 BY_FORMAT = {
@@ -60,10 +60,10 @@ def body(format, device, backend="auto"):
     return f'path = {path}\nformat = "{format}"\ndevice = "{device}"\nbackend = "{backend}"'
 
 
-def spec(version, targets, inputs=RANGE):
-    head = f'name = "app"\n[defaults]\nruntime = "fastdeploy@{version}"\n'
-    head += f'allow = ["model-not-found"]\n[models.net]\n{inputs}\n'
-    return head + "".join(f"[targets.{name}]\n{text}\n" for name, text in targets.items())
+def with_targets(version, targets, inputs=RANGE):
+    """Each target names its own file, which need not be there."""
+    allow = 'allow = ["model-not-found"]'
+    return spec(f"fastdeploy@{version}", targets, {"net": (None, inputs)}, defaults=allow)
 
 
 def mixed(version):

@@ -38,7 +38,7 @@ def test_every_combination_and_option_compiles(tmp_path, version):
     if SDK or version in ("1.0.4", "1.0.7"):
         targets |= specs.every_combination(version)
     folders = (
-        build(tmp_path, specs.spec(version, targets)),
+        build(tmp_path, specs.with_targets(version, targets)),
         build(tmp_path / "mixed", specs.mixed(version)),
     )
     ours = [f"-I{Path(__file__).with_name('include')}", f"-DFD_PATCH={version[-1]}"]
@@ -57,7 +57,7 @@ def test_the_built_in_backends_run_and_the_others_throw(tmp_path):
     targets["hetero"] = specs.every_option(SDK_VERSION)["ov_hetero"]
     whole = (MODELS / "tiny-pdmodel/inference.pdmodel").read_bytes()
     targets["cut"] = 'path = "cut.pdmodel"'
-    build(tmp_path, specs.spec(SDK_VERSION, targets))
+    build(tmp_path, specs.with_targets(SDK_VERSION, targets))
     (tmp_path / "cut.pdmodel").write_bytes(whole[:-1])
     (tmp_path / "cut.pdiparams").write_bytes(b"weights")
     source = """

@@ -93,7 +93,7 @@ def test_the_engine_is_keyed_by_the_model_the_settings_and_the_gpu(tmp_path, dri
         "b": body + 'precision = "fp16"',
         "c": body + f"models.net.{specs.SHAPE}",
     }
-    build(tmp_path, specs.spec("1.0.7", targets))
+    build(tmp_path, specs.with_targets("1.0.7", targets))
     script = """
         import fastdeploy as fd, shutil
         fd.RuntimeOption.use_trt_backend = lambda self: None
@@ -121,7 +121,7 @@ def test_the_engine_is_keyed_by_the_model_the_settings_and_the_gpu(tmp_path, dri
 
 
 def test_the_guards_of_tensorrt_with_onnx_runtime_in_its_place(tmp_path, driver):
-    build(tmp_path, specs.spec("1.0.7", {"t": specs.body("ONNX", "GPU", "TRT")}))
+    build(tmp_path, specs.with_targets("1.0.7", {"t": specs.body("ONNX", "GPU", "TRT")}))
     script = """
         import fastdeploy as fd
         module, start = target("t"), fd.Runtime.__init__

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import sys
 
 import pytest
 
@@ -17,7 +16,6 @@ from tests.harness import (
     build,
     environment,
     ppocr,
-    run,
     write_spec,
 )
 from tests.runtimes.fastdeploy import specs
@@ -119,7 +117,7 @@ def test_what_would_abort_or_mislead_at_start_up_raises(tmp_path):
     shutil.copytree(MODELS / "tiny-pdmodel", tmp_path / "net")
     targets = {"t": 'path = "net"', "ov": specs.body("ONNX", "CPU", "OPENVINO")}
     targets["fast"] = targets["ov"] + '\nallow = ["known-fault"]'
-    build(tmp_path, specs.spec("1.0.7", targets))
+    build(tmp_path, specs.with_targets("1.0.7", targets))
     script = """
         load, path = target("t").net.load, "net/inference.pdmodel"
         found = [refusal(lambda: load(customize=lambda config: config.use_ort_backend()))]
@@ -150,21 +148,9 @@ def test_openvino_is_limited_and_leaves_the_callers_cpus_alone(everything):
     assert python(everything, script) == ["AVX512_CORE", True]
 
 
-@pytest.mark.parametrize("version", ["1.0.4", "1.0.7"])
-def test_generated_python_is_clean(tmp_path, version):
-    targets = specs.every_combination(version) | specs.every_option(version)
-    folders = (
-        build(tmp_path, specs.spec(version, targets)),
-        build(tmp_path / "m", specs.mixed(version)),
-    )
-    options = ["--isolated", "--no-cache", "--target-version", "py37", *folders]
-    run([sys.executable, "-m", "ruff", "check", *options])
-    run([sys.executable, "-m", "ruff", "format", "--diff", *options])
-
-
 def test_the_specs_of_these_tests_make_every_call(tmp_path):
     targets = specs.every_combination("1.0.7") | specs.every_option("1.0.7")
-    program = analyse(write_spec(tmp_path, specs.spec("1.0.7", targets)), Report())
+    program = analyse(write_spec(tmp_path, specs.with_targets("1.0.7", targets)), Report())
     made = {call.name for t in program.targets for one in t.deployments for call in one.calls}
     assert made == {row.name for row in runtime_table("fastdeploy").calls if row.spellings}
 

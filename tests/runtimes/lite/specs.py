@@ -1,22 +1,13 @@
-"""Specs of one model on one Lite target."""
+"""The pieces of Lite specs, and one spec that has every kind of target."""
 
 from tests import harness
 
+LITE = "lite@2.13"
 MODELS = harness.MODELS / "lite"
 TINY = harness.MODELS / "tiny-pdmodel"
 X86_NB = harness.MODELS / "tiny-x86.nb"
 ARM_NB = harness.MODELS / "tiny-arm.nb"
 ARM = 'platform = "android-arm64"\n'
-
-
-def spec(settings="", path=TINY, version="2.13", target="t"):
-    """The settings start on line 6. A bare name is a model of this folder."""
-    paths = path if isinstance(path, list) else [MODELS / path]
-    listed = ", ".join(f"'{one}'" for one in paths)
-    return (
-        f'name = "app"\n[models.net]\npath = [{listed}]\n'
-        f'[targets.{target}]\nruntime = "lite@{version}"\n{settings}\n'
-    )
 
 
 # Between them, these use every call and every branch of the templates.

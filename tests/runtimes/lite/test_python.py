@@ -1,30 +1,18 @@
 """Generated Python and the conversion script, on the real wheels."""
 
 import os
-import sys
 
 import numpy as np
 import pytest
 
 from confc.models import read_model
 from tests import harness
-from tests.runtimes.lite.specs import ARM, ARM_NB, EVERY_KIND, MODELS, TINY, X86_NB, spec
+from tests.harness import spec, targets
+from tests.runtimes.lite.specs import ARM, ARM_NB, EVERY_KIND, LITE, MODELS, TINY, X86_NB
 
 pytestmark = pytest.mark.runtime
 
-PRELUDE = """
-import json, sys
-import numpy as np
-import app
-
-x = (np.arange(192, dtype="float32") / 192).reshape(1, 3, 8, 8)
-
-def refusal(action, *args, **options):
-    try:
-        action(*args, **options)
-    except app.DeploymentError as error:
-        return str(error)
-"""
+PRELUDE = targets.PRELUDE + "import app\n"
 RUN = "print(json.dumps(app.net.load().run({'x': x})[0][0].tolist()))"
 RIGHT = pytest.approx(harness.TINY_OUTPUT, abs=1e-4)
 
@@ -47,8 +35,8 @@ def test_ppocr_matches_paddle_before_and_after_conversion(tmp_path):
         f"models.{name}.path = ['{sample.paddle}', '{name}.nb']\n"
         for name, sample in samples.items()
     )
-    targets = 'defaults.runtime = "lite@2.13"\n[targets.full]\n[targets.light]\nformat = "nb"\n'
-    text = f'name = "app"\n{models}{targets}'
+    tables = 'defaults.runtime = "lite@2.13"\n[targets.full]\n[targets.light]\nformat = "nb"\n'
+    text = f'name = "app"\n{models}{tables}'
     generated = harness.build(tmp_path, text)
     convert(generated / "light")
     assert harness.check(tmp_path, text) == []
@@ -67,7 +55,7 @@ print(json.dumps(type(app.cls.config()).__name__))
 
 @pytest.mark.parametrize(("version", "wheel"), [("2.13", "lite"), ("2.12", "lite-2.12")])
 def test_a_model_runs_clones_and_keeps_nothing(tmp_path, version, wheel):
-    text = spec("models.light.format = 'nb'", version=version)
+    text = spec(f"lite@{version}", "models.light.format = 'nb'")
     folder = harness.build(tmp_path, text + f"[models.light]\npath = ['{TINY}', 'a.nb']") / "t"
     assert "warning" not in convert(folder, wheel=wheel).stderr
     script = """
@@ -119,7 +107,7 @@ print(json.dumps([
 
 def test_discarded_passes_stay_out_of_the_log_and_of_the_nb(tmp_path):
     settings = 'optimize = false\nverbose = true\nlite.places = ["any/any/any"]'
-    folder = harness.build(tmp_path, spec(settings)) / "t"
+    folder = harness.build(tmp_path, spec(LITE, settings)) / "t"
     done = harness.environment("lite").run(PRELUDE + RUN, path=folder)
     assert "Finished running: static_kernel_pick_pass" in done.stderr
     assert "Finished running: lite_conv_elementwise_fuse_pass" not in done.stderr
@@ -139,7 +127,7 @@ def test_each_kind_of_target_converts_to_a_nb_that_it_accepts(tmp_path):
     }
     (tmp_path / "it's $HOME.txt").write_text("pool2d\n")
     for kind, settings in kinds.items():
-        text = spec(settings + '\nformat = "nb"', [TINY, f"-a $b/`{kind}`.nb"])
+        text = spec(LITE, settings + '\nformat = "nb"', [TINY, f"-a $b/`{kind}`.nb"])
         done = convert(harness.build(tmp_path, text) / "t")
         assert ("no XPU build" in done.stderr) == (kind == "xpu")
         assert harness.check(tmp_path, text) == []
@@ -149,12 +137,12 @@ def test_each_kind_of_target_converts_to_a_nb_that_it_accepts(tmp_path):
 
 
 def test_the_script_names_a_missing_model(tmp_path):
-    done = convert(harness.build(tmp_path, spec(path=["gone.pdmodel"])) / "t", check=False)
+    done = convert(harness.build(tmp_path, spec(LITE, models=["gone.pdmodel"])) / "t", check=False)
     assert (done.returncode, done.stderr) == (1, "error: can't read ./gone.pdmodel\n")
 
 
 def test_files_that_lite_would_abort_on_or_misread_are_refused(tmp_path):
-    text = spec(path=["a.nb"]) + "[models.full]\npath = 'a.pdmodel'"
+    text = spec(LITE, models=["a.nb"]) + "[models.full]\npath = 'a.pdmodel'"
     folder = harness.build(tmp_path, text) / "t"
     (tmp_path / "a.pdiparams").write_bytes(b"\0")
     (tmp_path / "a.pdmodel").write_text("{}")
@@ -174,7 +162,7 @@ print(json.dumps(found + [refusal(app.full.load), refusal(app.full.load, threads
 
 def test_a_file_that_is_cut_short_is_refused(tmp_path):
     files = {"a.nb": X86_NB} | {f"a{path.suffix}": path for path in TINY.glob("*.pd*[ls]")}
-    text = spec(path=["a.nb"]) + "[models.full]\npath = 'a.pdmodel'"
+    text = spec(LITE, models=["a.nb"]) + "[models.full]\npath = 'a.pdmodel'"
     folder = harness.build(tmp_path, text) / "t"
     for name, path in files.items():
         (tmp_path / name).write_bytes(path.read_bytes())
@@ -197,7 +185,7 @@ def test_inputs_that_lite_would_abort_on_or_misread_are_refused(tmp_path, path):
 model = app.net.load()
 print(json.dumps([refusal(model.run, {"x": one}) for one in (x[:, :2], x[0], x[:0], x)]))
 """
-    *shapes, empty, right = python(harness.build(tmp_path, spec(path=[path])) / "t", script)
+    *shapes, empty, right = python(harness.build(tmp_path, spec(LITE, models=[path])) / "t", script)
     assert all("needs [-1, 3, -1, -1]" in one for one in shapes)
     assert "empty batch" in empty
     assert right is None
@@ -245,8 +233,8 @@ for target in sys.argv[1:]:
 timvx, ascend = configs["timvx", "net"], configs["ascend", "net"]
 print(json.dumps([timvx.nnadapter_device_names(), ascend.nnadapter_context_properties()]))
 """
-    targets = "opencl", "paddle", "metal", "xpu", "timvx", "ascend"
-    found = harness.environment("lite").json(script, *targets, path=generated, cwd=tmp_path)
+    kinds = "opencl", "paddle", "metal", "xpu", "timvx", "ascend"
+    found = harness.environment("lite").json(script, *kinds, path=generated, cwd=tmp_path)
     assert found == [
         ["verisilicon_timvx"],
         "HUAWEI_ASCEND_NPU_SELECTED_DEVICE_IDS=2;"
@@ -257,19 +245,19 @@ print(json.dumps([timvx.nnadapter_device_names(), ascend.nnadapter_context_prope
 
 @pytest.mark.parametrize("name", ["flatten", "classifier", "scalar", "total"])
 def test_the_known_faults_are_real(tmp_path, name):
-    folder = harness.build(tmp_path, spec('allow = ["known-fault"]', name)) / "t"
+    folder = harness.build(tmp_path, spec(LITE, 'allow = ["known-fault"]', MODELS / name)) / "t"
     script = PRELUDE + "app.net.load().run({'x': np.ones((1, 3, 2, 2), 'float32')})"
     assert harness.environment("lite").run(script, path=folder, check=False).returncode < 0
 
 
 def test_an_argmax_of_everything_is_really_taken_along_one_axis(tmp_path):
-    folder = harness.build(tmp_path, spec('allow = ["known-fault"]', "peak")) / "t"
+    folder = harness.build(tmp_path, spec(LITE, 'allow = ["known-fault"]', "lite/peak")) / "t"
     script = "print(app.net.load().run({'x': np.ones((1, 3, 2, 2), 'float32')})[0].size)"
     assert python(folder, script) == 12
 
 
 def test_int8_on_x86_is_as_far_off_as_the_fault_says(tmp_path):
-    folder = harness.build(tmp_path, spec('allow = ["known-fault"]', "quantized")) / "t"
+    folder = harness.build(tmp_path, spec(LITE, 'allow = ["known-fault"]', "lite/quantized")) / "t"
     # Paddle runs the same file to within 1e-3 of the float model.
     assert np.abs(np.subtract(python(folder, RUN), harness.TINY_OUTPUT)).max() > 0.1
 
@@ -284,7 +272,7 @@ setups = [app._Setup(loader._spec) for loader in app.MODELS.values()]
 found = [refusal(one._configure, lite, setup) for one, setup in zip(app.MODELS.values(), setups)]
 print(json.dumps(found + [setups[2].threads]))
 """
-    folder = harness.build(tmp_path, spec(settings) + others) / "t"
+    folder = harness.build(tmp_path, spec(LITE, settings) + others) / "t"
     threads, mode, free, taken = python(folder, script)
     assert "1 threads here, not 2" in threads
     assert "power_mode" in mode
@@ -292,14 +280,7 @@ print(json.dumps(found + [setups[2].threads]))
 
 
 def test_flatten_is_not_refused_where_it_works(tmp_path):
-    convert(harness.build(tmp_path / "arm", spec(ARM, "classifier")) / "t")
-    folder = harness.build(tmp_path / "old", spec(path="flatten", version="2.12")) / "t"
+    convert(harness.build(tmp_path / "arm", spec(LITE, ARM, "lite/classifier")) / "t")
+    folder = harness.build(tmp_path / "old", spec("lite@2.12", models="lite/flatten")) / "t"
     script = "print(app.net.load().run({'x': np.ones((1, 3, 2, 2), 'float32')})[0].tolist())"
     assert np.array_equal(python(folder, script, wheel="lite-2.12"), np.full((1, 12), 2))
-
-
-def test_generated_python_is_clean(tmp_path):
-    ruff = [sys.executable, "-m", "ruff"]
-    folders = [harness.build(tmp_path / "all", EVERY_KIND), harness.build(tmp_path / "one", spec())]
-    harness.run([*ruff, "check", "--isolated", "--target-version", "py37", *folders])
-    harness.run([*ruff, "format", "--isolated", "--diff", *folders])

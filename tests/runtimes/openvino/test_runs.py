@@ -1,49 +1,23 @@
 """Generated Python and C++ on the real OpenVINO."""
 
-import sys
 from functools import partial
 
 import pytest
 
 from confc.checks.converted_ops import first_versions
-from tests.harness import MODELS, ROOT, TINY_OUTPUT, build, compile_cpp, environment, ppocr, run
+from tests.harness import ROOT, TINY_OUTPUT, build, compile_cpp, environment, ppocr, run
 from tests.harness.targets import beside_targets
+from tests.runtimes.openvino.specs import EVERY_KIND, TARGETS
 
 pytestmark = pytest.mark.runtime
 
-TARGETS = {
-    "plain": "",
-    "tuned": """
-        threads = 1
-        profile = true
-        verbose = true
-        cache_dir = "cache"
-        openvino.hint = "throughput"
-        openvino.streams = 1
-        openvino.pinning = true
-        openvino.properties.ENABLE_HYPER_THREADING = false""",
-    "fixed": "openvino.static_shapes = true\ninputs.x = { shape = [1, 3, 8, 8] }",
-    "shared": 'workers = 2\nopenvino.streams = "auto"',
-    "automatic": 'openvino.device = "AUTO:CPU"\nthreads = 1',
-    "hetero": 'openvino.device = "HETERO:CPU"',
-    "multi": 'openvino.device = "MULTI:CPU"',
-    "greedy": "threads = 4096",
-    "half": 'precision = "fp16"',
-    "brain": 'precision = "bf16"',
-    "graphics": 'openvino.device = "GPU.7"',
-    "neural": 'openvino.device = "NPU.7"\nprecision = "fp16"\ninputs.x = { shape = [1, 3, 8, 8] }',
-}
 WORKING = list(TARGETS)[:8]
 python = partial(beside_targets, "openvino")
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    text = 'name = "app"\n[defaults]\nruntime = "openvino@2026.5"\n'
-    text += f"[models.net]\npath = '{MODELS / 'tiny-pdmodel'}'\n"
-    for name, body in TARGETS.items():
-        text += f"[targets.{name}]\n{body}\n"
-    return build(tmp_path_factory.mktemp("openvino"), text).parent
+    return build(tmp_path_factory.mktemp("openvino"), EVERY_KIND).parent
 
 
 @pytest.fixture(scope="module")
@@ -96,9 +70,8 @@ def test_every_setting_is_read_back(folder):
     results, read, profiled, shape = python(folder, script, *WORKING)
     for name, (output, threads, said) in results.items():
         assert output == pytest.approx(TINY_OUTPUT, abs=1e-4), name
-        assert said == [
-            f"greedy/net: OpenVINO changed INFERENCE_NUM_THREADS from 4096 to {threads}"
-        ] * (name == "greedy")
+        changed = f"greedy/net: OpenVINO changed INFERENCE_NUM_THREADS from 4096 to {threads}"
+        assert said == ([changed] if name == "greedy" else [])
     assert results["tuned"][1] == results["automatic"][1] == 1
     assert read == ["THROUGHPUT", "True", "False", "True", "LATENCY", "False"]
     assert profiled > 0
@@ -125,12 +98,6 @@ def test_no_precision_or_device_is_swapped_for_another(folder):
     assert "finds no device NPU.7" in found["neural"]
     assert "must be float32, not int32" in found["type"]
     assert found["rank"]
-
-
-def test_generated_python_is_clean(folder):
-    options = ["--isolated", "--no-cache", "--target-version", "py37", folder]
-    run([sys.executable, "-m", "ruff", "check", *options])
-    run([sys.executable, "-m", "ruff", "format", "--diff", *options])
 
 
 def test_cpp_runs_ppocr_and_every_setting(folder, ocr):
@@ -185,6 +152,6 @@ def test_the_table_of_paddle_ops_is_the_runtimes(runtime):
     # Every eighth op, the newest ones, and some that no version has.
     known = first_versions("openvino", "openvino")
     names = {*list(known)[::8], *list(known)[-4:], "mul", "conv3d", "lstm"}
-    flags = ["--fastdeploy"] * (runtime == "fastdeploy")
+    flags = ["--fastdeploy"] if runtime == "fastdeploy" else []
     done = environment(runtime).run(ROOT / "tools/openvino_ops.py", *flags, input=" ".join(names))
     assert set(done.stdout.split()) == names & first_versions(runtime, "openvino").keys()

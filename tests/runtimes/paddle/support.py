@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from tests.harness import (
-    MODELS,
     build,
-    check,
     compile_c,
     compile_cpp,
     environment,
     run,
+    spec,
 )
 from tests.harness.cache import cached
 
@@ -27,21 +26,9 @@ RANGE = "inputs.x = { min = [1, 3, 8, 8], opt = [1, 3, 32, 32], max = [4, 3, 64,
 TENSORRT = 'device = "gpu"\nengine = "tensorrt"\n'
 
 
-def spec(version: str, models: Mapping[str, tuple[str | Path, str]], target: str = "") -> str:
-    """The spec `app`, with the target `t` and these models: a path and further lines for each."""
-    text = f'name = "app"\n[targets.t]\nruntime = "paddle@{version}"\n{target}\n'
-    for name, (path, lines) in models.items():
-        text += f"[models.{name}]\npath = '{MODELS / path}'\n{lines}\n"
-    return text
-
-
 def generate(folder: Path, version: str, models: Mapping, target: str = "") -> Path:
     folder.mkdir(exist_ok=True)
-    return build(folder, spec(version, models, target)) / "t"
-
-
-def diagnose(folder: Path, version: str, model: str, lines: str, target: str = "") -> list[dict]:
-    return check(folder, spec(version, {"net": (model, lines)}, target))
+    return build(folder, spec(f"paddle@{version}", target, models)) / "t"
 
 
 def wheel(version: str):

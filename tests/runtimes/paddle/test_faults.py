@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from confc.checks.paddle_passes import known_passes
-from tests.harness import TINY_OUTPUT, check, ppocr
-from tests.runtimes.paddle.support import generate, has_avx512, sections, spec, wheel
+from tests.harness import TINY_OUTPUT, check, ppocr, spec
+from tests.runtimes.paddle.support import generate, has_avx512, sections, wheel
 
 pytestmark = pytest.mark.runtime
 
@@ -49,7 +49,8 @@ def try_both(tmp_path, version, faults):
     """For each fault: what happens with it allowed, by its way round, and without oneDNN."""
     models = {}
     for name, (fault, model, lines) in faults.items():
-        codes = [one["code"] for one in check(tmp_path, spec(version, {name: (model, lines)}))]
+        text = spec(f"paddle@{version}", models={name: (model, lines)})
+        codes = [one["code"] for one in check(tmp_path, text)]
         assert f"known-fault/{fault}" in codes
         shape = "".join(line for line in lines.splitlines() if line.startswith("inputs"))
         models[f"{name}_bare"] = model, f'{lines}\nallow = ["known-fault/{fault}"]'
@@ -103,7 +104,7 @@ def test_faults_of_3_3(tmp_path):
 
 def test_bf16_on_the_old_ir(tmp_path):
     lines = 'precision = "bf16"\ninputs.x = { shape = [1, 3, 64, 64] }'
-    assert check(tmp_path, spec("3.2", {"plain": ("tiny-pdmodel", lines)})) == []
+    assert check(tmp_path, spec("paddle@3.2", models={"plain": ("tiny-pdmodel", lines)})) == []
     if not has_avx512():
         pytest.skip("Paddle's bf16 needs a CPU with AVX-512")
     found = try_both(tmp_path, "3.2", {"half": ("bf16-old-ir", ppocr()["det"].paddle, lines)})
@@ -145,9 +146,10 @@ def test_every_edit_of_the_passes_is_refused_or_runs(tmp_path, ir, model):
         for edit, name in edits
     }
     # An error refuses the edit, and a note says that it changes nothing.
-    for one in check(tmp_path, spec("3.3", models)):
-        for label in one["deployments"] * (one["severity"] != "warning"):
-            models.pop(label.removeprefix("t/"), None)
+    for one in check(tmp_path, spec("paddle@3.3", models=models)):
+        if one["severity"] != "warning":
+            for label in one["deployments"]:
+                models.pop(label.removeprefix("t/"), None)
     generated = generate(tmp_path, "3.3", models, 'emit = ["python"]')
     found = wheel("3.3").json(TRY_EACH, path=generated, cwd=tmp_path)
     assert len(found) > 100

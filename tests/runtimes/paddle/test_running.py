@@ -6,13 +6,12 @@ import shutil
 import numpy as np
 import pytest
 
-from tests.harness import MODELS, TINY_OUTPUT, ppocr
+from tests.harness import MODELS, TINY_OUTPUT, check, ppocr, spec
 from tests.harness.quantised import quantised
 from tests.runtimes.paddle.drivers import C_RUN, PYTHON_ERROR, drive
 from tests.runtimes.paddle.support import (
     ALL_LANGUAGES,
     VERSIONS,
-    diagnose,
     generate,
     link_c,
     link_cpp,
@@ -225,7 +224,8 @@ def test_int8_reaches_the_kernels(tmp_path, version):
 
 def test_a_quantised_model_fails_on_the_new_ir(tmp_path):
     model, lines = quantised() / "tiny-int8", "paddle.new_ir = true\n"
-    errors = [one for one in diagnose(tmp_path, "3.3", model, lines) if one["severity"] == "error"]
+    said = check(tmp_path, spec("paddle@3.3", models={"net": (model, lines)}))
+    errors = [one for one in said if one["severity"] == "error"]
     assert [one["code"] for one in errors] == ["known-fault/quantised-new-ir"]
     models = {"net": (model, lines + 'allow = ["known-fault/quantised-new-ir"]')}
     found = drive("python", generate(tmp_path, "3.3", models), "3.3", models)

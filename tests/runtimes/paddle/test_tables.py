@@ -13,13 +13,12 @@ from confc.checks.paddle_passes import pipelines
 from confc.tables import load_table
 from confc.tables.conditions import Condition
 from confc.tables.runtime import runtime_table
-from tests.harness import ROOT, compile_c, compile_cpp, run
+from tests.harness import ROOT, build, compile_c, compile_cpp
 from tests.harness.cache import cached
 from tests.harness.environments import uv
+from tests.runtimes.paddle.specs import SHAPES_OF_TARGET, in_every_language, rare_models
 from tests.runtimes.paddle.support import (
     NATIVE,
-    RANGE,
-    TENSORRT,
     VERSIONS,
     generate,
     link_cpp,
@@ -93,33 +92,6 @@ def test_the_lists_are_those_of_paddlex():
         assert all(name in names for name in ours if not name.endswith("*"))
 
 
-def rare_models(version, language):
-    """Models that between them reach the rows and template branches that no other test runs."""
-    half = 'device = "gpu"\nprecision = "fp16"\n'
-    trt = TENSORRT + RANGE
-    lines = [
-        'precision = "int8"\nallow = ["precision"]\npaddle.ir_debug = true',
-        'device = "kunlunxin"\nkunlunxin.l3_size = "1MiB"',
-        trt + 'precision = "int8"\ntensorrt.calibrate = true',
-        TENSORRT + 'tensorrt = { shape_file = "s", rebuild = false }',
-    ]
-    if version < "3.2":
-        lines.append('precision = "bf16"\nonednn.bf16_ops = ["conv2d", "fc"]')
-    if language != "python":
-        lines.append('paddle.fc_padding = false\ndevice = "gpu"\ngpu.cudnn = true')
-    if language != "c":
-        lines += [
-            'precision = "int8"\nallow = ["precision"]\nonednn.int8_ops = ["conv2d"]',
-            half + 'gpu = { fp32_ops = ["relu"], low_precision_io = true, cutlass = true }',
-            'device = "gpu"\nprecision = "bf16"',
-            'device = "ipu"\nprecision = "fp16"\nipu.memory_share = 0.3',
-            'device = "custom:mlu"\nprecision = "fp16"',
-            TENSORRT + "inputs.x.shape = [1, 3, 8, 8]\n"
-            "tensorrt = { cuda_graph = true, inspector = true, optimization_level = 5 }",
-        ]
-    return {f"m{index:02}": ("tiny-pdmodel", text) for index, text in enumerate(lines)}
-
-
 @pytest.mark.runtime
 @pytest.mark.parametrize("version", VERSIONS)
 def test_the_rare_calls_exist(tmp_path, version):
@@ -159,48 +131,15 @@ def test_the_rare_calls_exist(tmp_path, version):
     assert not {"TypeError", "AttributeError"} & set(refused.values())
 
 
-SHAPES_OF_TARGET = [
-    ("2.6", "tiny-pdmodel", ""),
-    ("2.6", "tiny-pdmodel", 'engine = "lite"\nthreads = 1'),
-    ("3.1", "tiny-pdmodel", 'engine = "ort"\nverbose = true'),
-    ("3.0", "tiny-pdmodel", 'precision = "bf16"\npaddle.from_memory = true\nworkers = 2'),
-    ("3.3", "tiny-pir4", 'platform = "windows-x86_64"\nenv.A = "b"\ndevice = "gpu"'),
-    ("3.3", "tiny-pir4", 'platform = "macos-arm64"'),
-    ("3.3", "tiny-pir4", 'paddle.compiler = "cinn"'),
-    ("3.3", "tiny-pdmodel", 'device = "ascend"'),
-    ("3.3", "tiny-pdmodel", 'device = "kunlunxin"'),
-    ("2.6", "tiny-pdmodel", TENSORRT + RANGE + 'tensorrt.shape_file = "s"'),
-]
-
-
 @pytest.mark.runtime
-def test_generated_code_is_clean(tmp_path):
-    targets = []
-    for index, (version, model, lines) in enumerate(SHAPES_OF_TARGET):
-        target = f'emit = ["python", "cpp", "c"]\n{lines}'
-        generated = generate(tmp_path / str(index), version, {"net": (model, "")}, target)
-        targets.append((generated, version))
-    python, c = [generated for generated, _ in targets], list(targets)
-    converted = {"a": ("tiny-pir4", TENSORRT + RANGE), "b": ("tiny-pdmodel", 'engine = "openvino"')}
-    converted["c"] = "tiny-pir4", 'paddle.compiler = "auto"\narchitecture = "TiDE"'
-    python.append(generate(tmp_path / "a", "3.3", converted, 'emit = ["python"]'))
-    python.append(generate(tmp_path / "b", "3.0", rare_models("3.0", "python")))
-    c.append(
-        (
-            generate(
-                tmp_path / "c",
-                "3.0",
-                rare_models("3.0", "c"),
-                'emit = ["c"]\ngpu.multi_stream = true',
-            ),
-            "3.0",
-        )
-    )
-
-    ruff = [sys.executable, "-m", "ruff"]
-    run([*ruff, "check", "--isolated", "--no-cache", "--target-version", "py37", *python])
-    run([*ruff, "format", "--isolated", "--no-cache", "--diff", *python])
-    for generated, version in c:
+def test_generated_c_and_cpp_are_clean(tmp_path):
+    targets = [
+        (build(tmp_path / str(index), in_every_language(version, model, lines)) / "t", version)
+        for index, (version, model, lines) in enumerate(SHAPES_OF_TARGET)
+    ]
+    only_c = 'emit = ["c"]\ngpu.multi_stream = true'
+    rare = generate(tmp_path / "c", "3.0", rare_models("3.0", "c"), only_c)
+    for generated, version in [*targets, (rare, "3.0")]:
         models = re.findall(r"PD_Predictor\* (app_\w+_load)\(", (generated / "app.h").read_text())
         loads = "".join(f"{load}(NULL, NULL, 0);" for load in models)
         source = f'#include "app.h"\nint main(void) {{ {loads} return app_check(NULL, 0); }}'

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from tests.harness import TINY_OUTPUT, confc, ppocr, write_spec
+from tests.harness import TINY_OUTPUT, confc, ppocr, spec, write_spec
 from tests.runtimes.paddle.drivers import C_RUN, PYTHON_ERROR
 from tests.runtimes.paddle.support import (
     ALL_LANGUAGES,
@@ -17,7 +17,6 @@ from tests.runtimes.paddle.support import (
     link_c,
     link_cpp,
     run_native,
-    spec,
     wheel,
 )
 
@@ -133,7 +132,7 @@ def test_the_setter_gets_min_max_opt(tmp_path):
 
 
 def test_the_largest_batch_comes_from_the_ranges(tmp_path):
-    path = write_spec(tmp_path, spec("3.3", {"net": ("tiny-pdmodel", RANGE)}, TENSORRT))
+    path = write_spec(tmp_path, spec("paddle@3.3", TENSORRT, {"net": ("tiny-pdmodel", RANGE)}))
     (deployment,) = json.loads(confc("explain", "--json", path).stdout)["deployments"]
     (call,) = (call for call in deployment["calls"] if call["name"] == "EnableTensorRtEngine")
     assert call["cpp"].endswith("(1073741824LL, 4, 3, Precision::kFloat32, true, false)")
