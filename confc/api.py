@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from confc.diagnostics import Diagnostic, Report
-from confc.emit.render import render
+from confc.outputs import render
 from confc.pipeline import analyse
 
 __all__ = ["Diagnostic", "Result", "compile_spec"]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from confc.diagnostics import Report, in_file
-from confc.emit.render import render
 from confc.ir import Program
+from confc.outputs import render
 from confc.words import listing
 from confc.write import Outcome, OutputFile, write_files
 

@@ -31,6 +31,7 @@ class Origin(NamedTuple):
     path: KeyPath = ()
     note: str = ""  # why, for a value that the user did not write
     on_key: bool = False
+    avoids_fault: bool = False  # the value is part of a way round a known fault
 
     @property
     def written(self) -> bool:

@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from confc.emit.layout import spell
-from confc.ir import Deployment, Shapes, Size, Target
-from confc.runtimes import hook
-from confc.spec.schema import all_keys
+from confc.ir import LANGUAGES, Deployment, Shapes, Size, Target
+from confc.outputs.layout import spell
+from confc.pipeline import runtime_named
 from confc.spec.sizes import show_size
-from confc.tables.runtime import LANGUAGES
 from confc.words import show_version
 
 
@@ -22,7 +20,7 @@ def explain(target: Target, deployment: Deployment) -> dict[str, Any]:
         "path": deployment.model.path,
         "settings": _settings(target, deployment),
         "reasons": list(deployment.reasons),
-        "details": hook(target.runtime, "explain")(deployment),
+        "details": runtime_named(target.runtime).explain(deployment),
         "calls": [
             {"name": call.name}
             | {name: spell(call, name) for name in languages if call.spellings.get(name)}
@@ -34,11 +32,7 @@ def explain(target: Target, deployment: Deployment) -> dict[str, Any]:
 def _settings(target: Target, deployment: Deployment) -> dict[str, dict[str, Any]]:
     settings = {key: s for key, s in target.settings.items() if key.startswith("env.")}
     settings.update(deployment.settings)
-    values = {
-        name: deployment[name]
-        for name in all_keys()
-        if name not in settings and deployment.get(name) is not None
-    }
+    values = {k: v for k, v in deployment.values.items() if k not in settings and v is not None}
     values["emit"] = target.emit
     found = {name: {"value": _plain(value), "origin": "built-in"} for name, value in values.items()}
     for name, (value, origin, parts) in settings.items():

@@ -9,9 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from confc.diagnostics import BUILT_IN, Origin
+from confc.models import ModelFacts, ModelInfo, Tensor
 
 if TYPE_CHECKING:
-    from confc.models import ModelInfo
+    from confc.spec.schema import SpecSchema
+
+Version = tuple[int, ...]
+LANGUAGES = {"python": "Python", "cpp": "C++", "c": "C"}
 
 
 class Setting(NamedTuple):
@@ -21,7 +25,8 @@ class Setting(NamedTuple):
 
 
 Settings = Mapping[str, Setting]
-_Scope = TypeVar("_Scope", bound="Scope")
+_Facts = TypeVar("_Facts", bound="Facts")
+_NO_FACTS = ModelFacts()
 
 
 class Shapes(NamedTuple):
@@ -70,7 +75,6 @@ class FilePath(NamedTuple):
 class Symbol(NamedTuple):
     """A member of one of the runtime's enums, and how each language spells it."""
 
-    name: str
     spellings: Mapping[str, str]
 
 
@@ -90,10 +94,43 @@ class Model(NamedTuple):
     path: str
     params: str | None
     dialect: str
-    info: "ModelInfo | None"  # None where the file is not at hand
+    info: ModelInfo | None  # None where the file is not at hand
     weights_folder: bool = False
     others: tuple["Model", ...] = ()  # the entries of `path` that were not chosen
     scalar_weights: bool = False  # it is quantised, and a tensor of `params` has no dimensions
+
+    @property
+    def facts(self) -> ModelFacts:
+        return self.info.facts if self.info else _NO_FACTS
+
+    @property
+    def declared(self) -> dict[str, Tensor]:
+        """The inputs that the file declares, by name."""
+        return {tensor.name: tensor for tensor in self.info.inputs} if self.info else {}
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What confc derives of a deployment, for its rows, checks and templates."""
+
+    @classmethod
+    def of(cls: type[_Facts], deployment: "Deployment") -> _Facts:
+        every = (deployment.facts, *deployment.backends.values())
+        return next(facts for facts in every if isinstance(facts, cls))
+
+
+class SharedFacts(NamedTuple):
+    """The facts that every runtime has, and the only ones known while defaults are filled in."""
+
+    version: Version = ()  # of the runtime's tables
+    uses: tuple[str, ...] = ()  # the backend and the engine
+    can_calibrate: bool = False  # one of them can make int8 of a model that is not quantised
+    dialect: str = ""
+    weights_folder: bool = False
+    scalar_weights: bool = False
+    model_read: bool = False  # if not, the next two are None
+    ops: frozenset[str] | None = None
+    quantized: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,12 +142,6 @@ class Scope:
     settings: Settings  # all but the built-in defaults
     allowed: frozenset[str]
     unknown: frozenset[str]  # keys whose value was refused; nothing is concluded from them
-
-    def but(self: _Scope, **changes: Any) -> _Scope:
-        """A copy with these fields changed: `dataclasses.replace`, at a fifth of its cost."""
-        copy = object.__new__(type(self))
-        vars(copy).update(vars(self), **changes)
-        return copy
 
     @property
     def code_name(self) -> str:
@@ -152,15 +183,18 @@ class Deployment(Scope):
 
     target: str
     layers: tuple[Settings, ...]  # every layer that reaches it, overridden or not
-    # Each setting that concerns it (None if unset), and the facts that conditions may ask about.
-    values: Mapping[str, Any] = field(default_factory=dict)
+    values: Mapping[str, Any] = field(default_factory=dict)  # of the keys that concern it
     model: Model = Model("", None, "", None)  # noqa: RUF009 (immutable)
+    shared: SharedFacts = SharedFacts()  # noqa: RUF009
+    facts: Facts = Facts()  # the runtime's
+    backends: Mapping[str, Facts] = field(default_factory=dict)  # of those that it uses
     reasons: tuple[str, ...] = ()  # why this file and this backend
     calls: tuple[Call, ...] = ()
     honoured: frozenset[str] = frozenset()
     dropped: frozenset[str] = frozenset()  # settings that can't be honoured, by the user's leave
 
     def __getitem__(self, key: str) -> Any:
+        """A setting that concerns the deployment; None if it is unset."""
         return self.values[key]
 
     def get(self, key: str) -> Any:
@@ -189,7 +223,7 @@ class Target(Scope):
     """One process on one kind of machine."""
 
     runtime: str
-    version: tuple[int, ...]  # as written; a deployment's "version" is that of the table used
+    version: Version  # as written
     deployments: tuple[Deployment, ...]
     platform: str = ""
     emit: tuple[str, ...] = ()
@@ -211,7 +245,7 @@ class Target(Scope):
 
 @cache
 def _matcher(*patterns: str) -> Callable[[str], object]:
-    return re.compile("|".join(translate(f"env.{one}") for one in patterns) or "(?!)").match
+    return re.compile("|".join(translate(f"env.{name}") for name in patterns) or "(?!)").match
 
 
 class Program(NamedTuple):
@@ -221,6 +255,7 @@ class Program(NamedTuple):
     spec: Path
     targets: tuple[Target, ...]
     templates: Setting | None
+    schema: "SpecSchema"
     files: tuple[Path, ...] = ()  # the spec, and the files that it includes
     arguments: tuple[str, ...] = ()  # the --set and --model that it was compiled with
 

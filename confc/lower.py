@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 
+from confc.allow import allowed_codes
 from confc.diagnostics import Origin, Refusal, Report
 from confc.ir import Deployment, Program, Setting, Settings, Target
+from confc.runtimes import runtimes
+from confc.runtimes.versions import parse_runtime
 from confc.spec import limits
-from confc.spec.allow import allowed_codes
 from confc.spec.layers import Section, Spec, is_override, too_many
 from confc.spec.normalise import REFUSED
-from confc.spec.runtimes import parse_runtime
-from confc.spec.schema import key_of
-from confc.tables import runtime_names
+from confc.spec.schema import SpecSchema
 from confc.words import brief, listing, show, suggest
 
 _TARGET_WINS = ("path", "params")
@@ -35,24 +35,22 @@ def lower(spec: Spec, report: Report) -> Program:
         raise too_many(total, spec.origin)
     targets = tuple(lowering.target(name, chains[name], deployed[name]) for name in chains)
     lowering.report_idle(targets)
-    return Program(name, spec.path, targets, spec.top.get("templates"), tuple(spec.files))
+    return Program(
+        name, spec.path, targets, spec.top.get("templates"), spec.schema, tuple(spec.files)
+    )
 
 
-def merge(layers: Iterable[Settings]) -> dict[str, Setting]:
+def merge(layers: Iterable[Settings], schema: SpecSchema) -> dict[str, Setting]:
     """Later layers win, except in the lists that add up."""
     merged: dict[str, Setting] = {}
     for layer in layers:
         for key, setting in layer.items():
             below = merged.get(key)
-            if below and isinstance(below.value, tuple) and _adds(key):
+            if below and isinstance(below.value, tuple) and schema.key(key).adds:
                 merged[key] = _add_up(below, setting)
             else:
                 merged[key] = setting
     return merged
-
-
-def _adds(key: str) -> bool:
-    return bool(key_of(key).schema.get("x-adds"))
 
 
 def _add_up(below: Setting, above: Setting) -> Setting:
@@ -150,7 +148,7 @@ class _Lowering:
         broken = chain is None or any(s.broken for s in (self.spec.defaults, *chain))
         chain = chain or [section]
         own = [layer for part in chain for layer in part.layers]
-        settings = merge([*self.spec.defaults.layers, *own, *self._forced(name)])
+        settings = merge([*self.spec.defaults.layers, *own, *self._forced(name)], self.spec.schema)
         unknown = _split(settings)
         deployments = tuple(self._deployment(name, chain, own, model) for model in models)
         runtime = None
@@ -171,7 +169,7 @@ class _Lowering:
         self, target: str, setting: Setting | None, at: Origin
     ) -> tuple[str, tuple[int, ...]] | None:
         if setting is None:
-            help = f'add runtime = "NAME@VERSION", for one of {listing(runtime_names(), "or")}'
+            help = f'add runtime = "NAME@VERSION", for one of {listing(runtimes(), "or")}'
             self.report.error("missing-key", f"target {show(target)} has no runtime", help, at)
             return None
         try:
@@ -188,8 +186,8 @@ class _Lowering:
         self.reached.update(map(id, cells))
         above = [layer for cell in cells for layer in cell.layers] + self._forced(target, name)
         layers = (*self.spec.defaults.layers, *model.layers, *own, *above)
-        settings = merge(layers)
-        conflicts = _conflicts(merge(model.layers), own, above)
+        settings = merge(layers, self.spec.schema)
+        conflicts = _conflicts(model.layers, own, above, self.spec.schema)
         for key in conflicts:
             settings[key] = Setting(REFUSED, settings[key].origin)
         unknown = _split(settings)
@@ -230,7 +228,7 @@ class _Lowering:
         for name, model in self.spec.models.items():
             if name in deployed:
                 continue
-            settings = merge([*self.spec.defaults.layers, *model.layers])
+            settings = merge([*self.spec.defaults.layers, *model.layers], self.spec.schema)
             if "unused-model" not in allowed_codes(settings, self.report):
                 help = "add it to some target's only, or remove it"
                 message = f"no target deploys model {show(name)}"
@@ -238,14 +236,14 @@ class _Lowering:
 
 
 def _conflicts(
-    model: Settings, target: list[Settings], above: list[Settings]
+    model: list[Settings], target: list[Settings], above: list[Settings], schema: SpecSchema
 ) -> dict[str, tuple[Setting, Setting]]:
     """The keys to which a model and a target give different values that no cell settles."""
     found = {}
-    for key, ours in model.items():
+    for key, ours in merge(model, schema).items():
         theirs = _last(target, key)
         if not theirs or REFUSED in (ours.value, theirs.value) or theirs.value == ours.value:
             continue
-        if key not in _TARGET_WINS and not _adds(key) and not _last(above, key):
+        if key not in _TARGET_WINS and not schema.key(key).adds and not _last(above, key):
             found[key] = ours, theirs
     return found

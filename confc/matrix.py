@@ -3,25 +3,25 @@
 from typing import Any
 
 from confc.diagnostics import UsageError
+from confc.pipeline import runtime_named
 from confc.resolve.backends import Request, fitting
-from confc.spec.runtimes import runtime_name, version_parts
-from confc.tables import runtime_names
-from confc.tables.runtime import runtime_table
+from confc.runtimes import runtimes
+from confc.runtimes.versions import runtime_name, version_parts
 from confc.words import brief, show_version, suggest
 
 
 def matrix(text: str) -> dict[str, Any]:
     """The joins of NAME or NAME@VERSION. Each list of backends is in the order `auto` tries."""
     written, _, wanted = text.partition("@")
-    if (name := runtime_name(written)) not in runtime_names():
-        raise UsageError(f"unknown runtime {brief(written)}", suggest(name, runtime_names()))
-    table = runtime_table(name)
-    parts = version_parts(wanted, name) if wanted else table.versions[-1]
+    if (name := runtime_name(written)) not in runtimes():
+        raise UsageError(f"unknown runtime {brief(written)}", suggest(name, runtimes()))
+    about = runtimes()[name]
+    parts = version_parts(wanted, name) if wanted else about.versions[-1]
     if parts is None:
-        help = f"write one such as {name}@{show_version(table.versions[-1])}"
+        help = f"write one such as {name}@{show_version(about.versions[-1])}"
         raise UsageError(f"{brief(wanted)} is not a version of {name}", help)
-    version = table.table_version(parts)
-    joins = table.joins(version)
+    version = about.table_version(parts)
+    joins = runtime_named(name).joins(version)
     return {
         "runtime": f"{name}@{show_version(version)}",
         "formats": joins.formats,

@@ -1,7 +1,6 @@
 """Small helpers for the wording of messages."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 
 _LONGEST = 80
@@ -42,6 +41,10 @@ def show_version(version: Iterable[int]) -> str:
     return ".".join(map(str, version))
 
 
+def parse_version(text: str) -> tuple[int, ...]:
+    return tuple(map(int, text.split(".")))
+
+
 def listing(items: Iterable[str], last: str = "and", most: int = 12) -> str:
     """ "a, b and c"; a long list ends in "and 7 more"."""
     words = list(items)
@@ -74,17 +77,3 @@ def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
     if close := nearest(word, choices):
         return f"did you mean {show(close[0])}?"
     return otherwise or f"choose one of: {listing(choices, 'or', 24)}"
-
-
-def fill(text: str, values: Mapping[str, object]) -> str:
-    """A table's message, with each `{key}` replaced by its value."""
-
-    def value_of(match: re.Match[str]) -> str:
-        value = values.get(match[1], match[0])
-        if match[1] == "version" and isinstance(value, tuple):
-            return show_version(value)
-        if isinstance(value, list | tuple):
-            return listing(map(str, value))
-        return value if isinstance(value, str) else show(value)
-
-    return re.sub(r"\{([\w.]+)\}", value_of, text)

@@ -1,4 +1,4 @@
-"""Find which of Paddle's ops an OpenVINO converts, for confc/tables/openvino/paddle_ops.toml.
+"""Find which of Paddle's ops an OpenVINO converts, for its package's tables/paddle_ops.toml.
 
 usage: python tools/openvino_ops.py [--fastdeploy] < NAMES
 

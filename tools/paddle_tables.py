@@ -1,4 +1,4 @@
-"""Write confc/tables/paddle/{flags,passes}.tsv from installed Paddle wheels.
+"""Write confc/runtimes/paddle/tables/{flags,passes}.tsv from installed Paddle wheels.
 
 usage: python tools/paddle_tables.py PYTHON...
 
@@ -14,7 +14,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-TABLES = Path(__file__).resolve().parent.parent / "confc" / "tables" / "paddle"
+TABLES = Path(__file__).resolve().parent.parent / "confc" / "runtimes" / "paddle" / "tables"
 
 # The library's own lists of passes, by their C++ names.
 LISTS = {

@@ -13,10 +13,11 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 
 from confc.checks.effect import describe_condition  # noqa: E402
+from confc.pipeline import joined_schema, runtime_named  # noqa: E402
+from confc.rules import vocabulary  # noqa: E402
+from confc.runtimes import runtimes  # noqa: E402
 from confc.spec.describe import describe  # noqa: E402
-from confc.spec.schema import Key, Schema, all_keys, spec_schema  # noqa: E402
-from confc.tables import load_table, runtime_names  # noqa: E402
-from confc.tables.runtime import runtime_table  # noqa: E402
+from confc.spec.schema import Key, Schema  # noqa: E402
 from confc.words import show  # noqa: E402
 
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -51,21 +52,23 @@ def key_table(keys: Iterable[Key]) -> str:
 
 def group(name: str) -> str:
     return key_table(
-        key for key in all_keys().values() if key.group == name and "." not in key.name
+        key for key in joined_schema().keys.values() if key.group == name and "." not in key.name
     )
 
 
 def top() -> str:
-    rows = (key_row(name, schema) for name, schema in spec_schema()["properties"].items())
+    rows = (key_row(name, schema) for name, schema in joined_schema().root["properties"].items())
     return table(["key", "values", "default", "meaning"], rows)
 
 
 def options() -> str:
     sections = []
-    for name, schema in spec_schema()["properties"]["defaults"]["properties"].items():
+    for name, schema in joined_schema().root["properties"]["defaults"]["properties"].items():
         if "properties" in schema:
             where = code(describe_condition(schema["x-concerns"]))
-            keys = key_table(k for k in all_keys().values() if k.name.startswith(f"{name}."))
+            keys = key_table(
+                k for k in joined_schema().keys.values() if k.name.startswith(f"{name}.")
+            )
             about = f"{schema['description']} These concern deployments where {where}."
             sections.append(f"## `{name}`\n\n{about}\n\n{keys}")
     return "\n".join(sections)
@@ -74,11 +77,11 @@ def options() -> str:
 def codes() -> str:
     rows = (
         [
-            f"`{name}{'/' + row['detail'] if 'detail' in row else ''}`",
-            "yes" * row.get("allow", 0),
-            row["means"],
+            f"`{name}{'/' + row.detail if row.detail else ''}`",
+            "yes" if row.allow else "",
+            row.means,
         ]
-        for name, row in load_table("diagnostics.toml").items()
+        for name, row in vocabulary.codes().items()
     )
     return table(["code", "can be allowed", "meaning"], rows)
 
@@ -87,20 +90,20 @@ def faults() -> str:
     def plain(text: str) -> str:
         return re.sub(r"\{([\w.]+)\}", lambda found: found[1].upper(), text)
 
-    runtimes: dict[tuple[str, str, str, str], list[str]] = {}
-    for runtime in runtime_names():
-        known = runtime_table(runtime)
-        for fault in known.faults:
-            ways = "; else ".join(dict.fromkeys(way.does for way in fault.ways)) or "refuses"
-            runtimes.setdefault((fault.name, fault.effect, ways, fault.source), []).append(runtime)
-        for rule in known.rules:
+    found: dict[tuple[str, str, str, str], list[str]] = {}
+    for runtime in runtimes():
+        known = runtime_named(runtime).all_rows()
+        for fault in known.fault:
+            ways = "; else ".join(dict.fromkeys(way.does for way in fault.way)) or "refuses"
+            found.setdefault((fault.name, fault.effect, ways, fault.source), []).append(runtime)
+        for rule in known.rule:
             family, _, name = rule.code.partition("/")
             if family == "known-fault":
                 does = "refuses" if rule.severity == "error" else "warns"
-                runtimes.setdefault((name, rule.message, does, rule.source), []).append(runtime)
+                found.setdefault((name, rule.message, does, rule.source), []).append(runtime)
     rows = (
         [f"`{name}`", ", ".join(names), plain(effect), does, source]
-        for (name, effect, does, source), names in runtimes.items()
+        for (name, effect, does, source), names in found.items()
     )
     return table(["name", "runtime", "what happens", "confc", "source"], rows)
 

@@ -1,30 +1,25 @@
-"""One module for each kind of mistake.
+"""The checks that hold for every runtime, one module for each kind of mistake."""
 
-A module has `check_deployment(deployment, report)`, `check_target(target, report)`, or both.
-Those below serve every runtime; a runtime's table names its further ones under `checks`.
-"""
-
-from collections.abc import Callable
-from functools import cache
-from importlib import import_module
-from typing import Any
-
+from confc.checks.env import check_letter_case
+from confc.checks.inputs import check_inputs
+from confc.checks.platforms import check_platform
+from confc.checks.rules import check_passthroughs, check_rules
 from confc.diagnostics import Report
 from confc.ir import Target
-from confc.tables.runtime import runtime_table
-
-_COMMON = ("rules", "platforms", "inputs", "passthrough", "env", "outputs")
-
-
-@cache
-def _functions(runtime: str, name: str) -> list[Callable[[Any, Report], None]]:
-    modules = (import_module(f"{__name__}.{m}") for m in (*_COMMON, *runtime_table(runtime).checks))
-    return [getattr(module, name) for module in modules if hasattr(module, name)]
+from confc.rules.vocabulary import answers
+from confc.runtimes.base import Runtime
 
 
-def check(target: Target, report: Report) -> None:
-    for function in _functions(target.runtime, "check_deployment"):
-        for deployment in target.deployments:
-            function(deployment, report)
-    for function in _functions(target.runtime, "check_target"):
-        function(target, report)
+def check(target: Target, runtime: Runtime, report: Report) -> None:
+    """These, and then those of the runtime and its backends."""
+    for deployment in target.deployments:
+        rows, values = runtime.rows(deployment.shared.uses), answers(deployment)
+        check_rules(deployment, rows, values, report)
+        check_platform(deployment, report)
+        check_inputs(deployment, report)
+        check_passthroughs(deployment, rows, values, runtime.about.title, report)
+        for library in (*runtime.used(deployment.shared.uses), runtime):
+            library.check(deployment, report)
+    check_letter_case(target, report)
+    for library in (*runtime.backends, runtime):
+        library.check_target(target, report)

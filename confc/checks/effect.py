@@ -5,19 +5,20 @@ from typing import Any
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, Setting, Settings, Target
+from confc.rules.conditions import Condition
 from confc.spec.layers import is_override
 from confc.spec.normalise import REFUSED
-from confc.spec.schema import key_of
-from confc.tables.conditions import Condition
+from confc.spec.schema import Key, SpecSchema
 from confc.words import listing, show
 
-_SAID = {"uses": "the backend or engine", "dialect": "the model's format"}
+_TITLES = {"uses": "the backend or engine", "dialect": "the model's format"}
 
 
 class Effects:
     """Follows each written setting through the deployments that its layer reaches."""
 
-    def __init__(self) -> None:
+    def __init__(self, schema: SpecSchema) -> None:
+        self._key = schema.key
         # By the identity of a layer: its settings that have concerned nothing so far.
         self._idle: dict[int, dict[str, Setting]] = {}
         self._reached: dict[int, list[Deployment]] = {}
@@ -26,13 +27,15 @@ class Effects:
     def pending(self) -> bool:
         return any(self._idle[layer] for layer in self._reached)
 
-    def follow(self, lowered: Target, resolved: Target, selected: bool = True) -> None:
-        settled = {deployment.name: deployment for deployment in resolved.deployments}
+    def follow(
+        self, lowered: Target, resolved: Iterable[Deployment], selected: bool = True
+    ) -> None:
+        settled = {deployment.name: deployment for deployment in resolved}
         for deployment in lowered.deployments:
             result = settled.get(deployment.name)
             for layer in deployment.layers:
                 idle = self._idle_of(layer)
-                for key in [key for key in idle if _may_concern(key, result)]:
+                for key in [key for key in idle if _may_concern(self._key(key), result)]:
                     del idle[key]
                 if idle and result and selected:
                     self._reached.setdefault(id(layer), []).append(result)
@@ -42,53 +45,47 @@ class Effects:
             self._idle[id(layer)] = {
                 key: setting
                 for key, setting in layer.items()
-                if setting.value is not REFUSED and key_of(key).concerns
+                if setting.value is not REFUSED and self._key(key).concerns
             }
         return self._idle[id(layer)]
 
     def report(self, report: Report) -> None:
         for layer, deployments in self._reached.items():
-            for key, setting in self._idle[layer].items():
+            for name, setting in self._idle[layer].items():
+                key = self._key(name)
                 # Neither idle workers nor what a --set has switched off loses what was asked for.
-                mild = key == "workers" or any(
-                    _is_switched_off(key, setting, d) for d in deployments
-                )
-                severity = report.warning if mild else report.error
+                switched_off = any(_is_switched_off(key, setting, d) for d in deployments)
+                severity = report.warning if name == "workers" or switched_off else report.error
                 message = (
-                    f"{key} has no effect: it concerns none of the deployments that it reaches"
+                    f"{name} has no effect: it concerns none of the deployments that it reaches"
                 )
-                help = (
-                    f"it applies only where {_where(key)}; remove it, or move it to such a target"
-                )
+                where = listing(dict.fromkeys(map(describe_condition, key.concerns)))
+                help = f"it applies only where {where}; remove it, or move it to such a target"
                 for deployment in deployments:
                     severity("no-effect", message, help, setting.origin.key, deployment)
 
 
-def _may_concern(key: str, deployment: Deployment | None) -> bool:
+def _may_concern(key: Key, deployment: Deployment | None) -> bool:
     """After a mistake there is no telling, and the setting gets the benefit of the doubt."""
-    if deployment is None or key_of(key).name in deployment.values:
+    if deployment is None or key.name in deployment.values:
         return True
     return bool(deployment.unknown) and not deployment.unknown.isdisjoint(_asked(key))
 
 
-def _is_switched_off(key: str, setting: Setting, deployment: Deployment) -> bool:
+def _is_switched_off(key: Key, setting: Setting, deployment: Deployment) -> bool:
     asked = _asked(key) | ({"backend", "engine"} if "uses" in _asked(key) else set())
     forced = any(is_override(deployment.origin_of(name)) for name in asked)
     return forced and not is_override(setting.origin)
 
 
-def _asked(key: str) -> set[str]:
-    return {name for source in key_of(key).concerns for name in Condition(source).keys}
+def _asked(key: Key) -> set[str]:
+    return {name for table in key.concerns for name in Condition(table).keys}
 
 
-def _where(key: str) -> str:
-    return listing(dict.fromkeys(map(describe_condition, key_of(key).concerns)))
-
-
-def describe_condition(source: Any) -> str:
-    options: Iterable[Mapping[str, Any]] = source if isinstance(source, list) else [source]
+def describe_condition(table: Any) -> str:
+    options: Iterable[Mapping[str, Any]] = table if isinstance(table, list) else [table]
     return ", or ".join(
-        " and ".join(f"{_SAID.get(key, key)} {_wanted(wanted)}" for key, wanted in option.items())
+        " and ".join(f"{_TITLES.get(key, key)} {_wanted(wanted)}" for key, wanted in option.items())
         for option in options
     )
 

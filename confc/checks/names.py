@@ -7,9 +7,8 @@ from functools import cache
 
 from confc.diagnostics import Origin, Report
 from confc.ir import Program, Scope, Target
-from confc.resolve.values import value_of
-from confc.tables import load_table
-from confc.tables.runtime import runtime_table
+from confc.runtimes import runtimes
+from confc.tables import NAMES
 from confc.words import show
 
 _TITLES = {"python": "Python", "cpp": "C++"}
@@ -18,10 +17,10 @@ _TITLES = {"python": "Python", "cpp": "C++"}
 def check_names(program: Program, report: Report) -> None:
     _check_collisions("target", program.targets, report)
     for target in program.targets:
-        emit = value_of(target.settings, "emit")
+        emit = program.schema.value_of(target.settings, "emit")
         languages = tuple(language for language in _TITLES if language in emit)
         named = [("target", target.name, target.origin)]
-        named += [("model", one.name, one.origin) for one in target.deployments]
+        named += [("model", model.name, model.origin) for model in target.deployments]
         if isinstance(program.title.value, str):
             named.append(("module", program.title.value, program.title.origin))
         for kind, name, at in named:
@@ -38,32 +37,29 @@ def _report(kind: str, name: str, problem: str, at: Origin, report: Report) -> N
 
 
 @cache
-def _words(section: str, entry: str) -> frozenset[str]:
-    return frozenset(load_table("names.toml")[section].get(entry, "").split())
+def _words(text: str | None) -> frozenset[str]:
+    return frozenset(text.split() if text else ())
 
 
 def name_problem(kind: str, name: str, languages: tuple[str, ...], runtime: str) -> str | None:
-    if kind != "model" and name.lower() in _words("devices", "windows"):
+    if kind != "model" and name.lower() in _words(NAMES.devices["windows"]):
         return "Windows keeps that file name for a device"
-    reserved = runtime_table(runtime).reserved if runtime else {}
+    reserved = runtimes()[runtime].reserved if runtime else {}
     for language in languages:
         title = _TITLES[language]
-        if (
-            keyword.iskeyword(name)
-            if language == "python"
-            else name in _words("keywords", language)
-        ):
+        if name in (keyword.kwlist if language == "python" else _words(NAMES.keywords[language])):
             return f"it is a keyword in {title}"
-        if name in _words("macros", language):
+        if name in _words(NAMES.macros.get(language)):
             return f"it is a macro in {title}"
         if kind == "module":
             if language == "python" and name in sys.stdlib_module_names:
                 return "it would hide a module of Python's standard library"
-            if name in _words("globals", language) or name in reserved.get("module", ()):
+            if name in _words(NAMES.globals[language]) or name in reserved.get("module", ()):
                 return f"a library that the generated {title} uses has that name"
         # In Python a target is a folder, which shares no namespace with the code.
         shares = kind == "model" or language == "cpp"
-        if shares and (name in _words("reserved", language) or name in reserved.get(language, ())):
+        used = name in _words(NAMES.reserved[language]) or name in reserved.get(language, ())
+        if shares and used:
             return f"the generated {title} uses that name itself"
     return None
 
@@ -79,9 +75,7 @@ def _check_collisions(kind: str, scopes: Iterable[Scope], report: Report) -> Non
 
 def _check_namespaces(program: Program, target: Target, report: Report) -> None:
     """A target's namespace is inline, so it stands beside those of its models."""
-    for one in target.deployments:
-        if one.code_name == target.code_name:
-            problem = (
-                f"in C++, {program.name}::{one.code_name} would also be the model of that name"
-            )
-            _report("target", target.name, problem, target.origin, report)
+    name = target.code_name
+    if any(deployment.code_name == name for deployment in target.deployments):
+        problem = f"in C++, {program.name}::{name} would also be the model of that name"
+        _report("target", target.name, problem, target.origin, report)

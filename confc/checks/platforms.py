@@ -2,18 +2,14 @@
 
 from confc.diagnostics import Report
 from confc.ir import Deployment
-from confc.tables import load_table
+from confc.tables import PLATFORMS
 from confc.words import listing, show
 
 
-def check_deployment(deployment: Deployment, report: Report) -> None:
+def check_platform(deployment: Deployment, report: Report) -> None:
     device, platform = deployment["device"], deployment["platform"]
-    platforms = load_table("devices.toml")["platforms"].get(device)
-    if platforms and platform not in platforms:
-        report.error(
-            "unsupported-platform",
-            f"device {show(device)} does not exist on {platform}",
-            f"set platform = {listing(map(show, platforms), 'or')}, or choose another device",
-            deployment.at("platform", "device"),
-            deployment,
-        )
+    if (platforms := PLATFORMS.get(device)) and platform not in platforms:
+        message = f"device {show(device)} does not exist on {platform}"
+        help = f"set platform = {listing(map(show, platforms), 'or')}, or choose another device"
+        at = deployment.at("platform", "device")
+        report.error("unsupported-platform", message, help, at, deployment)

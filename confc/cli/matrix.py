@@ -6,11 +6,11 @@ from typing import Any
 from confc.cli.reporters import columns, finish
 from confc.diagnostics import Report
 from confc.matrix import matrix
-from confc.tables import runtime_names
+from confc.runtimes import runtimes
 
 
 def run(args: Namespace) -> int:
-    found = [matrix(name) for name in ([args.runtime] if args.runtime else runtime_names())]
+    found = [matrix(name) for name in ([args.runtime] if args.runtime else runtimes())]
     legend = 'Each cell lists its backends in the order that backend = "auto" tries them.'
     return finish(args, Report(), "\n\n".join([*map(_as_text, found), legend]), runtimes=found)
 

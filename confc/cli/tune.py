@@ -12,7 +12,7 @@ from confc.diagnostics import Report
 from confc.pipeline import analyse
 from confc.trial.edit import cell_text
 from confc.trial.race import Candidate
-from confc.trial.tune import Search, Tuning, tune
+from confc.trial.tune import TuneOptions, Tuning, tune
 from confc.trial.unit import assignments
 from confc.trial.verify import Options
 from confc.words import count
@@ -21,7 +21,7 @@ _BAR = 24
 
 
 def run(args: Namespace) -> int:
-    search = Search(time.monotonic() + args.budget, args.precisions, args.write, args.strict)
+    search = TuneOptions(time.monotonic() + args.budget, args.precisions, args.write, args.strict)
     report = Report()
     program = analyse(args.spec, report, targets=args.target, models=args.model, overrides=args.set)
     if program is None or not report.passes(args.strict):

@@ -6,17 +6,15 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from confc.diagnostics import BUILT_IN, Refusal, UsageError
 from confc.ir import Setting
 from confc.models import ModelInfo
-from confc.spec.runtimes import parse_runtime, runtime_name, version_parts
-from confc.spec.schema import key_of
-from confc.tables import load_table, runtime_names
-from confc.tables.runtime import runtime_table
-from confc.trial.machine import this_platform
-from confc.trial.scripts.survey import PACKAGES
+from confc.pipeline import runtime_named
+from confc.runtimes import runtimes as known_runtimes
+from confc.runtimes.versions import parse_runtime, runtime_name, version_parts
+from confc.trial.machine import platform_setting
 from confc.words import show_version
 
 
@@ -39,15 +37,10 @@ class Choice(NamedTuple):
 
 
 def runtimes_to_try(asked: str | None) -> list[RuntimeVersion]:
-    preferred = load_table("init.toml")["runtimes"]
-    names = sorted(runtime_names(), key=lambda name: [*preferred, name].index(name))
-    present = _installed()
-    runtimes = [
-        RuntimeVersion(name, present[name], True, True) for name in names if name in present
-    ]
-    runtimes += [
-        RuntimeVersion(name, runtime_table(name).versions[-1], False, False) for name in names
-    ]
+    known, present = known_runtimes(), _installed()
+    names = sorted(known, key=lambda name: known[name].rank)
+    runtimes = [RuntimeVersion(n, present[n], True, True) for n in names if n in present]
+    runtimes += [RuntimeVersion(name, known[name].versions[-1], False, False) for name in names]
     if asked is None:
         return runtimes
     if runtime_name(asked) in names:
@@ -72,11 +65,11 @@ def _installed() -> dict[str, tuple[int, ...]]:
         with suppress(OSError):
             records += sorted(os.listdir(folder or "."))
     found: dict[str, tuple[int, ...]] = {}
-    for name in set(PACKAGES) & set(runtime_names()):
-        pattern = re.compile(PACKAGES[name][1] + r"-([0-9.]*[0-9]).*\.(dist|egg)-info", re.I)
+    for name, about in known_runtimes().items():
+        pattern = re.compile(about.wheels + r"-([0-9.]*[0-9]).*\.(dist|egg)-info", re.I)
         match = next(filter(None, map(pattern.fullmatch, records)), None)
         if match and (version := version_parts(match[1], name)):
-            found[name] = version[: len(runtime_table(name).versions[-1])]
+            found[name] = version[: len(about.versions[-1])]
     return found
 
 
@@ -84,8 +77,8 @@ def choices_for(infos: Sequence[ModelInfo], runtimes: Sequence[RuntimeVersion]) 
     """Never empty: where no runtime loads the model, the compiler is left to say why."""
     found = []
     for runtime in runtimes:
-        table = runtime_table(runtime.name)
-        joins = table.joins(table.table_version(runtime.version))
+        loaded = runtime_named(runtime.name)
+        joins = loaded.joins(loaded.about.table_version(runtime.version))
         for info in infos:
             backends = set(joins.formats.get(info.format, ()))
             devices = [name for name, drivers in joins.devices.items() if backends & set(drivers)]
@@ -95,19 +88,13 @@ def choices_for(infos: Sequence[ModelInfo], runtimes: Sequence[RuntimeVersion]) 
 
 
 def _choice(info: ModelInfo, runtime: RuntimeVersion, device: str) -> Choice:
-    """A file that Lite has converted says which hardware and version it is for."""
-    facts: Any = info.facts
-    settings = {"device": device}
-    hardware = {place.partition("/")[0] for place in facts.get("places", ())}
-    for name, implied in load_table("init.toml")["places"].items():
-        if name in hardware:
-            settings |= implied
-    version = runtime.version
-    if hardware and runtime.name == "lite" and not runtime.pinned:
-        converter = version_parts(facts["converter"], "lite")
-        version = converter if converter in runtime_table("lite").versions else version
-    device, platform = settings["device"], settings.get("platform")
-    if runtime.installed and device == "cpu" and not platform:
-        here, known = this_platform(), key_of("platform").schema["enum"]
-        platform = here if here in known and here != "linux-x86_64" else None
-    return Choice(runtime, version, device, platform)
+    """A converted file says which hardware and version it is for."""
+    loaded, settings = runtime_named(runtime.name), {"device": device}
+    for backend in loaded.backends:
+        settings |= backend.implied_by(info)
+    converter = version_parts(info.facts.converter, runtime.name)
+    matches = not runtime.pinned and converter in loaded.about.versions
+    if runtime.installed and settings["device"] == "cpu":
+        settings = platform_setting() | settings
+    platform = None if settings.get("platform") == "linux-x86_64" else settings.get("platform")
+    return Choice(runtime, (matches and converter) or runtime.version, settings["device"], platform)

@@ -12,7 +12,7 @@ from confc.checks.names import name_problem
 from confc.init.choices import Choice
 from confc.models import ModelError, ModelInfo, Sidecar, Tensor, locate, read_model, read_sidecar
 from confc.models.paths import USUAL_STEMS
-from confc.tables import runtime_names
+from confc.runtimes import runtimes
 from confc.words import show, show_key
 
 _HEAD = "# `confc build` turns this into generated/TARGET/. `confc explain` shows each setting."
@@ -67,7 +67,7 @@ def _free_name(stem: str, kind: str, taken: Collection[str]) -> str:
     name = re.sub(r"[^a-z0-9]+", "_", stem.lower())[:48].strip("_").removesuffix("_infer")
     if not name[:1].isalpha():
         name = f"{kind}_{name}".rstrip("_")
-    if any(name_problem(kind, name, ("python", "cpp"), runtime) for runtime in runtime_names()):
+    if any(name_problem(kind, name, ("python", "cpp"), runtime) for runtime in runtimes()):
         name += f"_{kind}"
     numbered = (name, *(f"{name}_{number}" for number in range(2, len(taken) + 2)))
     return next(option for option in numbered if option not in taken)

@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
+
+Dialect = Literal["pir", "pdmodel", "nb", "onnx", "torchscript", "rknn", "sophgo", "horizon"]
+FloatType = Literal["fp32", "fp16", "bf16"]
 
 
 @dataclass(frozen=True)
@@ -10,16 +14,46 @@ class Tensor:
     dtype: str  # numpy's name, or "" if unknown
     shape: tuple[int, ...] | None  # -1 for a dynamic dimension; None if the rank is unknown
 
+    @property
+    def static(self) -> bool:
+        return self.shape is not None and -1 not in self.shape
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    """What only some formats tell. Rows ask about these as `model.NAME`."""
+
+    float_type: FloatType | None = None  # that most weights are stored in
+    converter: str = ""  # the version of the tool that made a .nb or an RKNN model
+    chips: tuple[str, ...] = ()  # that an NPU's model was compiled for
+    # ONNX
+    ir_version: int | None = None
+    opset: int | None = None
+    ml_opset: int | None = None
+    custom_ops: tuple[str, ...] = ()  # as DOMAIN:OP
+    external_data: Mapping[str, int] = field(default_factory=dict)  # each file's least size
+    # Paddle
+    has_weights: bool = False
+    pir_version: int | None = None
+    blocks: int = 1
+    without_xshape: tuple[str, ...] = ()  # ops that lack this output, which only training needs
+    fills_scalar: bool = False
+    reduces_without_axes: bool = False
+    arg_max_without_axis: bool = False
+    # Paddle Lite
+    places: tuple[str, ...] = ()
+    kernels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each op's places
+
 
 @dataclass(frozen=True)
 class ModelInfo:
-    format: str
+    format: Dialect
     version: str = ""  # for people; programs read `facts`
     inputs: tuple[Tensor, ...] = ()  # empty where the format does not tell
     outputs: tuple[str, ...] = ()
     ops: frozenset[str] = frozenset()  # of every block and subgraph
     quantized: bool = False
-    facts: Mapping[str, object] = field(default_factory=dict, hash=False)
+    facts: ModelFacts = field(default_factory=ModelFacts, hash=False)
 
 
 class ModelError(Exception):
@@ -46,7 +80,7 @@ class OtherFile(Exception):
     """A sound file that is no model. The argument is its kind, a key of `detect.OTHER_FILES`."""
 
 
-_FLOAT_TYPES = {"float32": "fp32", "float16": "fp16", "bfloat16": "bf16"}
+_FLOAT_TYPES: dict[str, FloatType] = {"float32": "fp32", "float16": "fp16", "bfloat16": "bf16"}
 
 
 def element_count(dims: Iterable[int]) -> int:
@@ -57,6 +91,6 @@ def element_count(dims: Iterable[int]) -> int:
     return count
 
 
-def float_type(elements_by_dtype: Mapping[str, int]) -> str:
+def float_type(elements_by_dtype: Mapping[str, int]) -> FloatType:
     """The precision that most weights are stored in; fp32 for a model that has none."""
     return _FLOAT_TYPES[max(_FLOAT_TYPES, key=lambda dtype: elements_by_dtype.get(dtype, 0))]

@@ -8,7 +8,7 @@ import re
 
 from confc.models import flatbuffer, paddle
 from confc.models.flatbuffer import Table
-from confc.models.info import Damaged, ModelInfo, Tensor
+from confc.models.info import Damaged, ModelFacts, ModelInfo, Tensor
 from confc.models.view import FileView
 
 _HEADER = 26
@@ -40,10 +40,10 @@ def read(view: FileView) -> ModelInfo:
     build = view.read(2, 16).partition(b"\0")[0].decode(errors="replace")
     release = re.match(r"v?([0-9]+\.[0-9]+)", build)
     version = f"Paddle Lite {build}"
-    facts: dict[str, object] = {"converter": release[1] if release else "", "meta_version": layout}
+    converter = release[1] if release else ""
     view.require(_HEADER + length)
     if layout == 0:  # from before 2.7, when programs were not FlatBuffers
-        return ModelInfo("nb", version, facts=facts | {"places": [], "kernels": {}})
+        return ModelInfo("nb", version, facts=ModelFacts(converter=converter))
     if layout == 2:
         _walk_weights(view, _HEADER + length)
 
@@ -57,8 +57,7 @@ def read(view: FileView) -> ModelInfo:
     places = sorted(set().union(*kernels.values()))
     variables = {var.string(_VAR_NAME): var for var in blocks[0].tables(_BLOCK_VARS)}
     feeds = _by_column([op for name, op in ops if name == "feed"], _OP_OUTPUTS)
-    facts["places"] = places
-    facts["kernels"] = {name: sorted(kernels[name]) for name in sorted(kernels)}
+    by_op = {name: tuple(sorted(kernels[name])) for name in sorted(kernels)}
     return ModelInfo(
         format="nb",
         version=version,
@@ -66,7 +65,7 @@ def read(view: FileView) -> ModelInfo:
         outputs=tuple(_by_column([op for name, op in ops if name == "fetch"], _OP_INPUTS)),
         ops=frozenset(kernels),
         quantized=any("/int8/" in place for place in places) or paddle.is_quantized(kernels),
-        facts=facts,
+        facts=ModelFacts(converter=converter, places=tuple(places), kernels=by_op),
     )
 
 

@@ -4,11 +4,19 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from confc.models.info import CutShort, Damaged, ModelInfo, Tensor, element_count, float_type
+from confc.models.info import (
+    CutShort,
+    Damaged,
+    ModelFacts,
+    ModelInfo,
+    Tensor,
+    element_count,
+    float_type,
+)
 from confc.models.protobuf import Message
 from confc.models.view import FileView
 
-_MODEL_IR, _MODEL_PRODUCER, _MODEL_GRAPH, _MODEL_OPSET, _MODEL_FUNCTION = 1, 2, 7, 8, 25
+_MODEL_IR, _MODEL_GRAPH, _MODEL_OPSET, _MODEL_FUNCTION = 1, 7, 8, 25
 _OPSET_DOMAIN, _OPSET_VERSION = 1, 2
 _FUNCTION_NODE, _FUNCTION_DOMAIN = 7, 10
 _GRAPH_NODE, _GRAPH_WEIGHT, _GRAPH_INPUT, _GRAPH_OUTPUT, _GRAPH_SPARSE_WEIGHT = 1, 5, 11, 12, 15
@@ -124,6 +132,11 @@ def read(view: FileView) -> ModelInfo:
     # Before IR 3 the opset was implied. A model of other domains alone has none.
     opset = opsets.get("ai.onnx", 0) if opsets else 1
     inputs = map(_input, graph.children(_GRAPH_INPUT))
+    custom = (
+        f"{domain}:{op}"
+        for domain, op in contents.foreign
+        if domain not in defined and not _BUILT_IN_DOMAIN.fullmatch(domain)
+    )
     return ModelInfo(
         format="onnx",
         version=f"IR {ir_version}, opset {opset}",
@@ -132,21 +145,14 @@ def read(view: FileView) -> ModelInfo:
         outputs=tuple(value.string(_VALUE_NAME) for value in graph.children(_GRAPH_OUTPUT)),
         ops=frozenset(contents.ops),
         quantized=any(map(_QUANTIZED_OP.search, contents.ops)),
-        facts={
-            "ir_version": ir_version,
-            "opset": opset,
-            "ml_opset": opsets.get("ai.onnx.ml", 0),
-            "domains": sorted(opsets),
-            "custom_ops": sorted(
-                f"{domain}:{op}"
-                for domain, op in contents.foreign
-                if domain not in defined and not _BUILT_IN_DOMAIN.fullmatch(domain)
-            ),
-            "producer": model.string(_MODEL_PRODUCER),
-            "external_data": sorted(contents.external),
-            "external_sizes": dict(sorted(contents.external.items())),
-            "float_type": float_type(contents.elements),
-        },
+        facts=ModelFacts(
+            ir_version=ir_version,
+            opset=opset,
+            ml_opset=opsets.get("ai.onnx.ml", 0),
+            custom_ops=tuple(sorted(custom)),
+            external_data=dict(sorted(contents.external.items())),
+            float_type=float_type(contents.elements),
+        ),
     )
 
 

@@ -33,7 +33,8 @@ def locate(base: Path, path: str) -> list[Located]:
         found = [path] if os.path.exists(full) else []
     if not found:
         found = [path + end for end in (".json", ".pdmodel") if _is_program(full + end)]
-        found += [path + ".onnx"] * os.path.isfile(full + ".onnx")
+        if os.path.isfile(full + ".onnx"):
+            found.append(path + ".onnx")
     if not found:
         if kind := detect.OTHER_SUFFIXES.get(os.path.splitext(path)[1].lower()):
             what, fix = detect.OTHER_FILES[kind]

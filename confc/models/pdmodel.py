@@ -3,7 +3,7 @@
 from collections import Counter
 
 from confc.models import paddle
-from confc.models.info import Damaged, ModelInfo, Tensor, element_count, float_type
+from confc.models.info import Damaged, ModelFacts, ModelInfo, Tensor, element_count, float_type
 from confc.models.protobuf import Message
 from confc.models.view import FileView
 
@@ -45,6 +45,7 @@ def read(view: FileView) -> ModelInfo:
 
     exporter = _exporter(program)
     names = frozenset(name for name, _ in ops)
+    bare = {name for name, op in ops if name in _WITH_XSHAPE and not _has(op, _OP_OUTPUT, "XShape")}
     return ModelInfo(
         format="pdmodel",
         version=f"Paddle {exporter}" if exporter else "",
@@ -52,24 +53,15 @@ def read(view: FileView) -> ModelInfo:
         outputs=tuple(fetches),
         ops=names,
         quantized=paddle.is_quantized(names),
-        facts={
-            "exporter": exporter,
-            "has_weights": bool(elements),
-            "float_type": float_type(elements),
-            "blocks": len(blocks),
-            "without_xshape": sorted(
-                {
-                    name
-                    for name, op in ops
-                    if name in _WITH_XSHAPE and not _has(op, _OP_OUTPUT, "XShape")
-                }
-            ),
-            "scalar_fills": any(name == "fill_constant" and _is_scalar(op) for name, op in ops),
-            "empty_reductions": any(
-                name.startswith("reduce_") and _lacks_axes(op) for name, op in ops
-            ),
-            "flat_arg_max": any(name == "arg_max" and _is_set(op, "flatten") for name, op in ops),
-        },
+        facts=ModelFacts(
+            has_weights=bool(elements),
+            float_type=float_type(elements),
+            blocks=len(blocks),
+            without_xshape=tuple(sorted(bare)),
+            fills_scalar=any(name == "fill_constant" and _is_scalar(op) for name, op in ops),
+            reduces_without_axes=any(n.startswith("reduce_") and _lacks_axes(op) for n, op in ops),
+            arg_max_without_axis=any(n == "arg_max" and _is_set(op, "flatten") for n, op in ops),
+        ),
     )
 
 

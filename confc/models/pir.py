@@ -10,7 +10,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from confc.models import paddle
-from confc.models.info import CutShort, Damaged, ModelInfo, Tensor, element_count, float_type
+from confc.models.info import (
+    CutShort,
+    Damaged,
+    ModelFacts,
+    ModelInfo,
+    Tensor,
+    element_count,
+    float_type,
+)
 from confc.models.view import FileView
 
 _DTYPES = {
@@ -62,11 +70,9 @@ def _describe(document: Any) -> ModelInfo:
         outputs=_outputs(main),
         ops=frozenset(names),
         quantized=paddle.is_quantized(names),
-        facts={
-            "pir_version": version,
-            "has_weights": bool(elements),
-            "float_type": float_type(elements),
-        },
+        facts=ModelFacts(
+            pir_version=version, has_weights=bool(elements), float_type=float_type(elements)
+        ),
     )
 
 

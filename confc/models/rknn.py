@@ -8,7 +8,7 @@ import operator
 from typing import Any
 
 from confc.models import flatbuffer
-from confc.models.info import Damaged, ModelInfo, Tensor
+from confc.models.info import Damaged, ModelFacts, ModelInfo, Tensor
 from confc.models.view import FileView
 
 _NETWORK_SHAPE_MODE = 16
@@ -16,7 +16,7 @@ _NETWORK_SHAPE_MODE = 16
 
 def read(view: FileView) -> ModelInfo:
     if view.peek(0, 4) != b"RKNN":  # encrypted
-        return ModelInfo("rknn", facts={"chips": [], "converter": ""})
+        return ModelInfo("rknn")
     layout, length = view.integers("8xQQ", 0)
     start = 64 if layout > 1 else 24
     end = start + length
@@ -52,7 +52,7 @@ def _describe(description: Any, dynamic: bool) -> ModelInfo:
         inputs=tuple(Tensor(_text(tensor["url"]), "", shape(tensor)) for tensor in side("input")),
         outputs=tuple(_text(tensor["url"]) for tensor in side("output")),
         quantized=any(tensor.get("dtype", {}).get("qnt_method") for tensor in tensors.values()),
-        facts={"chips": chips, "converter": converter},
+        facts=ModelFacts(chips=tuple(chips), converter=converter),
     )
 
 

@@ -5,11 +5,11 @@ The layout is that of bmodel.hpp and bmodel.fbs in sophgo/tpu-mlir, format versi
 
 from confc.models import flatbuffer
 from confc.models.flatbuffer import Table
-from confc.models.info import Damaged, ModelInfo, Tensor
+from confc.models.info import Damaged, ModelFacts, ModelInfo, Tensor
 from confc.models.view import FileView
 
 _MODEL_VERSION, _MODEL_CHIP, _MODEL_NETS = 1, 3, 4
-_NET_NAME, _NET_STAGES = 0, 3
+_NET_STAGES = 3
 _STAGE_INPUTS, _STAGE_OUTPUTS, _STAGE_DYNAMIC = 0, 1, 5
 _TENSOR_NAME, _TENSOR_DTYPE, _TENSOR_SHAPES, _SHAPE_DIMS = 0, 1, 5, 0
 _DTYPES = {
@@ -39,7 +39,7 @@ def read(view: FileView) -> ModelInfo:
         outputs=tuple(tensor.string(_TENSOR_NAME) for tensor in outputs),
         # Only a lower bound: a quantised network may still take floats.
         quantized=any(tensor.dtype == "int8" for tensor in inputs),
-        facts={"chip": chip, "networks": [net.string(_NET_NAME) for net in nets]},
+        facts=ModelFacts(chips=(chip,) if chip else ()),
     )
 
 

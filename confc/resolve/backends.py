@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from confc.diagnostics import Origin, Report
-from confc.ir import Deployment
-from confc.resolve.values import value_of
-from confc.tables import load_table
-from confc.tables.runtime import Joins, RuntimeTable, Version
+from confc.ir import Deployment, Version
+from confc.runtimes.base import Joins, Runtime
+from confc.spec.schema import SpecSchema
+from confc.tables import FORMATS
 from confc.words import listing, show, show_version
 
 
@@ -19,11 +19,11 @@ class Request(NamedTuple):
     available: Sequence[str] | None
 
     @classmethod
-    def of(cls, deployment: Deployment, dialect: str) -> "Request":
-        return cls(dialect, *(value_of(deployment.settings, key) for key in cls._fields[1:]))
+    def of(cls, deployment: Deployment, dialect: str, schema: SpecSchema) -> "Request":
+        return cls(dialect, *(schema.value_of(deployment.settings, key) for key in cls._fields[1:]))
 
 
-def objection(joins: Joins, request: Request, backend: str) -> str | None:
+def why_unfit(joins: Joins, request: Request, backend: str) -> str | None:
     """Why this backend can't serve the request; None if it can."""
     dialect, device, _, engine, available = request
     if backend not in joins.formats.get(dialect, ()):
@@ -46,27 +46,26 @@ def objection(joins: Joins, request: Request, backend: str) -> str | None:
 
 def fitting(joins: Joins, request: Request) -> list[str]:
     """The backends that can serve the request, in the order that `auto` tries them."""
-    names = (
-        joins.formats.get(request.dialect, []) if request.backend == "auto" else [request.backend]
-    )
-    return [name for name in names if not objection(joins, request, name)]
+    auto = request.backend == "auto"
+    names = joins.formats.get(request.dialect, ()) if auto else [request.backend]
+    return [name for name in names if not why_unfit(joins, request, name)]
 
 
 def title(dialect: str) -> str:
-    return str(load_table("formats.toml")["dialects"][dialect]["title"])
+    return FORMATS.dialects[dialect].title
 
 
 def choose_backend(
-    deployment: Deployment, dialect: str, table: RuntimeTable, version: Version, report: Report
+    deployment: Deployment, dialect: str, runtime: Runtime, version: Version, report: Report
 ) -> tuple[str, list[str]] | None:
     """The backend, and why it was chosen. None after an error."""
-    joins, request = table.joins(version), Request.of(deployment, dialect)
+    joins, request = runtime.joins(version), Request.of(deployment, dialect, runtime.schema)
     if found := fitting(joins, request):
         if request.backend != "auto":
             return found[0], [f"backend {found[0]}: the spec names it"]
         order = joins.formats[dialect]
         losers = order[: order.index(found[0])]
-        reasons = [f"not backend {name}: it {objection(joins, request, name)}" for name in losers]
+        reasons = [f"not backend {name}: it {why_unfit(joins, request, name)}" for name in losers]
         return found[0], [*reasons, f"backend {found[0]}: the first for {dialect} that fits"]
 
     if compiled_out := fitting(joins, request._replace(available=None)):
@@ -81,7 +80,7 @@ def choose_backend(
         help += f"; or choose one of: {', '.join(others)}" if others else ""
     else:
         code, at = "unsupported-combination", _blame(deployment, request)
-        message, help = _explain(table, version, request)
+        message, help = _explain(runtime, version, request)
     stands = report.error(code, message, help, at, deployment)
     guesses = [request.backend] if request.backend != "auto" else []
     guess = next(iter(guesses or compiled_out or joins.on(request.device) or joins.backends))
@@ -96,13 +95,15 @@ def _blame(deployment: Deployment, request: Request) -> Origin:
     return deployment.at(*(key for key, named in chosen.items() if named), "device")
 
 
-def _explain(table: RuntimeTable, version: Version, request: Request) -> tuple[str, str]:
-    joins, runtime = table.joins(version), f"{table.name}@{show_version(version)}"
+def _explain(runtime: Runtime, version: Version, request: Request) -> tuple[str, str]:
+    joins, subject = runtime.joins(version), f"{runtime.name}@{show_version(version)}"
     dialect, device, backend, engine, _ = request = request._replace(available=None)
     fixes = [joins.instead[device]] if device in joins.instead else []
-    if versions := [show_version(v) for v in table.versions if fitting(table.joins(v), request)]:
+    if versions := [
+        show_version(v) for v in runtime.about.versions if fitting(runtime.joins(v), request)
+    ]:
         span = versions[0] if len(versions) == 1 else f"{versions[0]} to {versions[-1]}"
-        fixes.append(f"use {table.name} {span}")
+        fixes.append(f"use {runtime.name} {span}")
     if devices := [d for d in joins.devices if fitting(joins, request._replace(device=d))]:
         named = ["custom:NAME" if name == "custom" else name for name in devices]
         fixes.append(f"set device = {listing(map(show, named), 'or')}")
@@ -115,22 +116,22 @@ def _explain(table: RuntimeTable, version: Version, request: Request) -> tuple[s
     if engine != "none" and fitting(joins, request._replace(engine="none")):
         fixes.append("remove engine")
     if dialects := [d for d in joins.formats if fitting(joins, request._replace(dialect=d))]:
-        recipes = load_table("formats.toml")["convert"].get(dialect, {})
+        recipes = FORMATS.convert.get(dialect, {})
         recipe = next((f" ({recipes[name]})" for name in dialects if name in recipes), "")
         fixes.append(f"give path {listing(map(title, dialects), 'or')}{recipe}")
 
     if dialect not in joins.formats:
-        message = f"{runtime} does not load {title(dialect)}"
+        message = f"{subject} does not load {title(dialect)}"
     elif not joins.on(device):
-        message = f"{runtime} does not run on device {show(device)}"
+        message = f"{subject} does not run on device {show(device)}"
     elif backend != "auto" and backend not in joins.backends:
-        message = f"{runtime} has no backend {show(backend)}"
+        message = f"{subject} has no backend {show(backend)}"
     elif engine != "none" and all(row.name != engine for row in joins.engines):
-        message = f"{runtime} has no engine {show(engine)}"
+        message = f"{subject} has no engine {show(engine)}"
     elif backend != "auto":
-        message = f"backend {show(backend)} {objection(joins, request, backend)}"
+        message = f"backend {show(backend)} {why_unfit(joins, request, backend)}"
     elif fitting(joins, request._replace(engine="none")):
         message = f"engine {show(engine)} does not run {title(dialect)} on device {show(device)}"
     else:
-        message = f"no backend of {runtime} runs {title(dialect)} on device {show(device)}"
-    return message, ", or ".join(fixes) or f"confc matrix {table.name} shows what goes together"
+        message = f"no backend of {subject} runs {title(dialect)} on device {show(device)}"
+    return message, ", or ".join(fixes) or f"confc matrix {runtime.name} shows what goes together"

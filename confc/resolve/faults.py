@@ -1,77 +1,77 @@
 """Takes the way round each known fault that a deployment would run into."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from confc.diagnostics import Report, is_allowed
-from confc.ir import Deployment
+from confc.diagnostics import Origin, Report, is_allowed
+from confc.ir import Deployment, Setting
 from confc.lower import merge
-from confc.resolve.values import as_setting
-from confc.tables.runtime import Fault, RuntimeTable, Way
-from confc.words import fill, listing
-
-Settle = Callable[[Deployment], Deployment]
+from confc.rules.conditions import Values
+from confc.rules.rows import Fault, Way
+from confc.rules.vocabulary import answers, fill
+from confc.runtimes.base import Runtime
+from confc.spec.schema import SpecSchema
+from confc.words import listing
 
 
 def avoid_faults(
-    unsettled: Deployment, table: RuntimeTable, settle: Settle, report: Report
+    unsettled: Deployment,
+    runtime: Runtime,
+    settle: Callable[[Deployment], Deployment],
+    report: Report,
 ) -> Deployment:
     deployment = settle(unsettled)
-    met: set[str] = set()
+    rows = runtime.rows(deployment.shared.uses)
+    left = list(rows.fault)
     # Look afresh after each one, since a way round may lead into another fault.
-    while fault := next((f for f in table.faults if _strikes(f, deployment, met)), None):
-        met.add(fault.name)
-        code, effect = f"known-fault/{fault.name}", fill(fault.effect, deployment.values)
-        accept = f'allow = ["{code}"]'
-        blockers: list[str] = []
-        for way in fault.ways:
-            if not way.when.holds(deployment.values):
+    while left:
+        values = answers(deployment)
+        if not (fault := next((f for f in left if _applies(f, values, deployment)), None)):
+            break
+        left.remove(fault)
+        code, effect = f"known-fault/{fault.name}", fill(fault.effect, values)
+        accept, keys = f'allow = ["{code}"]', fault.at or fault.when.keys
+        blockers: dict[str, None] = {}
+        for way in (way for way in fault.way if way.when.holds(values)):
+            if undone := _undone(way, unsettled, runtime.schema):
+                blockers |= dict.fromkeys(undone)
                 continue
-            if undone := _undone(way, unsettled):
-                blockers += undone
-                continue
-            layer = {key: as_setting(key, value, code) for key, value in way.set.items()}
-            changed = unsettled.but(settings=merge([unsettled.settings, layer]))
+            origin = Origin(note=code, avoids_fault=True)
+            layer = {key: Setting(value, origin) for key, value in way.set.items()}
+            changed = replace(
+                unsettled, settings=merge([unsettled.settings, layer], runtime.schema)
+            )
             result = settle(changed)
-            if table.errors(result.values) <= table.errors(deployment.values):
-                report.add(
-                    "warning" if way.cost else "note",
-                    code,
-                    f"{effect}, so confc {way.does}" + (f"; {way.cost}" if way.cost else ""),
-                    f"{fault.help}; or skip this with {accept}"
-                    if fault.help
-                    else f"{accept} skips this",
-                    deployment.at(*(fault.at or fault.when.keys)),
-                    deployment,
-                )
+            if rows.errors(answers(result)) <= rows.errors(values):
+                message = "; ".join(filter(None, [f"{effect}, so confc {way.does}", way.cost]))
+                help = f"{fault.help}; or skip this with {accept}"
+                help = help if fault.help else f"{accept} skips this"
+                tell = report.warning if way.cost else report.note
+                tell(code, message, help, deployment.at(*keys), deployment)
                 unsettled, deployment = changed, result
                 break
         else:
-            blockers = list(dict.fromkeys(blockers))
-            fixes = [f"remove {listing(blockers, 'or')}, and confc works round it"] * bool(blockers)
-            help = "; or ".join(
-                [*fixes, *filter(None, [fault.help]), f"try it anyway with {accept}"]
+            remove = (
+                f"remove {listing(blockers, 'or')}, and confc works round it" if blockers else ""
             )
-            at = deployment.at(*blockers, *(fault.at or fault.when.keys))
-            report.error(code, effect, help, at, deployment)
+            help = "; or ".join(filter(None, [remove, fault.help, f"try it anyway with {accept}"]))
+            report.error(code, effect, help, deployment.at(*blockers, *keys), deployment)
     return deployment
 
 
-def _strikes(fault: Fault, deployment: Deployment, met: set[str]) -> bool:
+def _applies(fault: Fault, values: Values, deployment: Deployment) -> bool:
     return (
-        fault.when.holds(deployment.values)
-        and fault.name not in met
+        fault.when.holds(values)
         and deployment.unknown.isdisjoint(fault.when.keys)
         and not is_allowed(f"known-fault/{fault.name}", deployment)
     )
 
 
-def _undone(way: Way, deployment: Deployment) -> list[str]:
+def _undone(way: Way, deployment: Deployment, schema: SpecSchema) -> list[str]:
     """The keys written by the user that this way round would go against."""
-    undone = [key for key in way.undoes if deployment.written(key)]
-    for key, value in way.set.items():
-        if deployment.written(key):
-            before, wanted = deployment.settings[key], as_setting(key, value, "")
-            after = merge([{key: before}, {key: wanted}])[key]
-            if not after.parts and before.value not in ("auto", after.value):
-                undone.append(key)
-    return undone
+    changed = [
+        key
+        for key in filter(deployment.written, way.set)
+        if not schema.key(key).adds and deployment.settings[key].value not in ("auto", way.set[key])
+    ]
+    return [*filter(deployment.written, way.undoes), *changed]

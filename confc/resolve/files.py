@@ -1,20 +1,33 @@
 """Chooses, from a model's `path`, the file that a deployment loads."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from enum import IntEnum
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from confc import models
 from confc.diagnostics import Origin, Report
-from confc.ir import Deployment, Model
-from confc.models import Located, ModelError
+from confc.ir import Deployment, Model, Version
+from confc.models import ModelError
 from confc.resolve.backends import Request, fitting, title
-from confc.resolve.values import model_facts, value_of
-from confc.tables import load_table
-from confc.tables.runtime import RuntimeTable, Version
+from confc.runtimes.base import Runtime
+from confc.tables import FORMATS
 from confc.words import show, show_version
+
+T = TypeVar("T")
+
+
+def _once(read: Callable[[str], T]) -> Callable[[str], T | ModelError]:
+    @cache
+    def remembered(path: str) -> T | ModelError:
+        try:
+            return read(path)
+        except ModelError as error:
+            return error
+
+    return remembered
 
 
 class ModelFiles:
@@ -22,35 +35,11 @@ class ModelFiles:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.locate = cache(self._locate)
-        self.read = cache(self._read)
+        self.locate = _once(lambda path: models.locate(folder, path))
+        self.read = _once(lambda path: models.read_model(folder / path))
+        self.sidecar = _once(lambda path: models.read_sidecar(folder / path))
+        self._ranks = _once(lambda path: models.check_weights(folder / path))
         self.weights_problem = cache(self._weights_problem)
-        self._ranks = cache(self._read_ranks)
-        self.sidecar = cache(self._sidecar)
-
-    def _locate(self, path: str) -> list[Located] | ModelError:
-        try:
-            return models.locate(self.folder, path)
-        except ModelError as error:
-            return error
-
-    def _read(self, path: str) -> models.ModelInfo | ModelError:
-        try:
-            return models.read_model(self.folder / path)
-        except ModelError as error:
-            return error
-
-    def _sidecar(self, path: str) -> models.Sidecar | ModelError | None:
-        try:
-            return models.read_sidecar(self.folder / path)
-        except ModelError as error:
-            return error
-
-    def _read_ranks(self, path: str) -> set[int] | ModelError:
-        try:
-            return models.check_weights(self.folder / path)
-        except ModelError as error:
-            return error
 
     def has_scalars(self, path: str) -> bool:
         ranks = self._ranks(path)
@@ -77,128 +66,119 @@ class _Option(NamedTuple):
     guessed: bool = False  # nothing but the spec's other settings says what format it has
 
 
-def choose_model(
-    deployment: Deployment, table: RuntimeTable, version: Version, files: ModelFiles, report: Report
-) -> tuple[Model, list[str]] | None:
-    """The first file that suits, and why; else the one that says most about the mistake."""
-    if "path" not in deployment.settings:
-        message = f"model {show(deployment.name)} has no path"
-        help = 'add a line such as path = "model.onnx" to the model, or to the target'
-        report.error("missing-key", message, help, deployment.origin, deployment)
-        return None
-    options = list(_options(deployment, table, version, files))
-    ranked = [(_objection(o, len(options) > 1, deployment, table, version), o) for o in options]
-    best = min(ranked, key=lambda pair: (pair[0][0], pair[1].guessed))
-    (rank, objection), option = best
-    if rank == _OTHER_FORMAT:
-        message = f"{show(option.model.path)} {objection}"
-        help = "remove format, or add a file of that format to path"
-        report.error("unsupported-combination", message, help, deployment.at("format"))
-        return None
-    others = (_with_params(o.model, deployment) for o in options if o is not option)
-    model = _with_params(option.model, deployment)
-    model = model._replace(others=tuple(other for other in others if other.dialect))
-    if model.params and model.info and model.info.quantized:
-        model = model._replace(scalar_weights=files.has_scalars(model.params))
-    _report_state(option, model, deployment, files, report)
-    if not model.dialect:
-        if not report.blames(option.at, deployment.label):
-            message = f"nothing says what format {show(option.entry)} has"
-            report.error("missing-key", message, 'name it, such as format = "onnx"', option.at)
-        return None
-    passed = ranked[: ranked.index(best)]
-    reasons = [f"not {other.model.path}: it {why}" for (_, why), other in passed if why]
-    return model, [*reasons, f"file {model.path}: the first of path that suits"]
-
-
-def _with_params(model: Model, deployment: Deployment) -> Model:
-    if "params" in deployment.settings and model.dialect in ("pdmodel", "pir"):
-        return model._replace(params=deployment.settings["params"].value, weights_folder=False)
-    # Paddle writes no weights file for a model that has no weights.
-    weightless = model.info and not model.info.facts.get("has_weights")
-    return model._replace(params=None) if weightless else model
-
-
-def _options(
-    deployment: Deployment, table: RuntimeTable, version: Version, files: ModelFiles
-) -> Iterator[_Option]:
-    paths, origin, _ = deployment.settings["path"]
-    for index, entry in enumerate([paths] if isinstance(paths, str) else paths):
-        at = origin if isinstance(paths, str) else origin.inner(index)
-        found = files.locate(entry)
-        if isinstance(found, ModelError):
-            yield _Option(Model(entry, None, "", None), at, entry, True, found)
-            continue
-        for one in found:
-            read = files.read(one.path) if one.exists else None
-            info, error = (None, read) if isinstance(read, ModelError) else (read, None)
-            dialect = info.format if info else one.format
-            if dialect:
-                model = Model(one.path, one.params, dialect, info, one.weights_folder)
-                yield _Option(model, at, entry, one.exists, error)
-                continue
-            # Only Paddle's models are folders, and this is the name that its exporters use.
-            if not one.exists:
-                for dialect, about in load_table("formats.toml")["dialects"].items():
-                    if "suffix" in about:
-                        stem = f"{entry.rstrip('/')}/inference"
-                        model = Model(stem + about["suffix"], f"{stem}.pdiparams", dialect, None)
-                        yield _Option(model, at, entry, False)
-            if not os.path.isdir(files.folder / entry):
-                model = Model(one.path, None, _only_dialect(deployment, table, version), None)
-                yield _Option(model, at, entry, one.exists, error, guessed=True)
-
-
-def _only_dialect(deployment: Deployment, table: RuntimeTable, version: Version) -> str:
-    """The dialect of a file that does not show one, if the spec leaves a single choice."""
-    dialects = [
-        dialect
-        for dialect in table.joins(version).formats
-        if _has_format(dialect, deployment)
-        and fitting(table.joins(version), Request.of(deployment, dialect))
-    ]
-    return dialects[0] if len(dialects) == 1 else ""
-
-
-def _has_format(dialect: str, deployment: Deployment) -> bool:
-    family = load_table("formats.toml")["dialects"][dialect]["format"]
-    return value_of(deployment.settings, "format") in ("auto", dialect, family)
-
-
-_SUITS, _TOO_NEW, _OTHER_BACKEND, _OTHER_DEVICE, _OTHER_RUNTIME, _NO_FORMAT, _OTHER_FORMAT = range(
-    7
+# How far a file is from suiting.
+_Fit = IntEnum(
+    "_Fit", "SUITS TOO_NEW OTHER_BACKEND OTHER_DEVICE OTHER_RUNTIME NO_FORMAT OTHER_FORMAT"
 )
 
 
-def _objection(
-    option: _Option, has_choice: bool, deployment: Deployment, table: RuntimeTable, version: Version
-) -> tuple[int, str]:
-    """How far a file is from suiting, and why."""
-    dialect, joins = option.model.dialect, table.joins(version)
-    if not dialect:
-        # A broken entry may be the very one that was meant, so it is not passed over.
-        return (_SUITS if option.error else _NO_FORMAT), ""
-    if not _has_format(dialect, deployment):
-        wanted = show(value_of(deployment.settings, "format"))
-        return _OTHER_FORMAT, f"is {title(dialect)}, but format is {wanted}"
-    request = Request.of(deployment, dialect)
-    if backends := fitting(joins, request):
-        if has_choice and _is_too_new(option.model, backends[0], table, version):
-            return _TOO_NEW, f"is too new for {table.name}@{show_version(version)}"
-        return _SUITS, ""
-    if dialect not in joins.formats:
-        return _OTHER_RUNTIME, f"is {title(dialect)}, which {table.name} does not load"
-    if fitting(joins, Request(dialect, request.device, "auto", "none", None)):
-        return _OTHER_BACKEND, f"is {title(dialect)}, which this backend or engine does not load"
-    return _OTHER_DEVICE, f"is {title(dialect)}, which does not run on {show(request.device)}"
+class FileChoice(NamedTuple):
+    deployment: Deployment
+    runtime: Runtime
+    version: Version
+    files: ModelFiles
+    is_too_new: Callable[[Model, str], bool]  # for this backend
 
+    def choose(self, report: Report) -> tuple[Model, list[str]] | None:
+        """The first file that suits, and why; else the one that says most about the mistake."""
+        deployment = self.deployment
+        if "path" not in deployment.settings:
+            message = f"model {show(deployment.name)} has no path"
+            help = 'add a line such as path = "model.onnx" to the model, or to the target'
+            report.error("missing-key", message, help, deployment.origin, deployment)
+            return None
+        options = list(self._options())
+        ranked = [(self._fit(option, len(options) > 1), option) for option in options]
+        best = min(ranked, key=lambda pair: (pair[0][0], pair[1].guessed))
+        (fit, why), option = best
+        if fit == _Fit.OTHER_FORMAT:
+            message = f"{show(option.model.path)} {why}"
+            help = "remove format, or add a file of that format to path"
+            report.error("unsupported-combination", message, help, deployment.at("format"))
+            return None
+        others = (
+            self._with_params(o.model) for o in options if o is not option and o.model.dialect
+        )
+        model = self._with_params(option.model)._replace(others=tuple(others))
+        if model.params and model.info and model.info.quantized:
+            model = model._replace(scalar_weights=self.files.has_scalars(model.params))
+        _report_state(option, model, deployment, self.files, report)
+        if not model.dialect:
+            if not report.blames(option.at, deployment.label):
+                message = f"nothing says what format {show(option.entry)} has"
+                report.error("missing-key", message, 'name it, such as format = "onnx"', option.at)
+            return None
+        passed = ranked[: ranked.index(best)]
+        reasons = [f"not {other.model.path}: it {why}" for (_, why), other in passed if why]
+        return model, [*reasons, f"file {model.path}: the first of path that suits"]
 
-def _is_too_new(model: Model, backend: str, table: RuntimeTable, version: Version) -> bool:
-    values = {"version": version, "backend": backend, "written": (), **model_facts(model)}
-    for row in table.defaults:
-        if row.when.holds(values):
-            values = {**row.set, **values}
-    return any(rule.when.holds(values) for rule in table.rules if rule.code == "model-too-new")
+    def _with_params(self, model: Model) -> Model:
+        params = self.deployment.settings.get("params")
+        if params and model.dialect and FORMATS.dialects[model.dialect].exported_as:
+            return model._replace(params=params.value, weights_folder=False)
+        # An exporter writes no weights file for a model that has no weights.
+        return model._replace(params=None) if model.info and not model.facts.has_weights else model
+
+    def _options(self) -> Iterator[_Option]:
+        paths, origin, _ = self.deployment.settings["path"]
+        for index, entry in enumerate([paths] if isinstance(paths, str) else paths):
+            at = origin if isinstance(paths, str) else origin.inner(index)
+            found = self.files.locate(entry)
+            if isinstance(found, ModelError):
+                yield _Option(Model(entry, None, "", None), at, entry, True, found)
+                continue
+            for file in found:
+                read = self.files.read(file.path) if file.exists else None
+                info, error = (None, read) if isinstance(read, ModelError) else (read, None)
+                if dialect := info.format if info else file.format:
+                    model = Model(file.path, file.params, dialect, info, file.weights_folder)
+                    yield _Option(model, at, entry, file.exists, error)
+                    continue
+                for dialect, about in FORMATS.dialects.items():
+                    if about.exported_as and not file.exists:
+                        path, params = (f"{entry.rstrip('/')}/{name}" for name in about.exported_as)
+                        yield _Option(Model(path, params, dialect, None), at, entry, False)
+                if not os.path.isdir(self.files.folder / entry):
+                    model = Model(file.path, None, self._only_dialect(), None)
+                    yield _Option(model, at, entry, file.exists, error, guessed=True)
+
+    def _only_dialect(self) -> str:
+        """The dialect of a file that does not show one, if the spec leaves a single choice."""
+        joins = self.runtime.joins(self.version)
+        dialects = [
+            d for d in joins.formats if self._allows(d) and fitting(joins, self._request(d))
+        ]
+        return dialects[0] if len(dialects) == 1 else ""
+
+    def _request(self, dialect: str) -> Request:
+        return Request.of(self.deployment, dialect, self.runtime.schema)
+
+    def _allows(self, dialect: str) -> bool:
+        wanted = self.deployment.settings.get("format")
+        return not wanted or wanted.value in ("auto", dialect, FORMATS.dialects[dialect].format)
+
+    def _fit(self, option: _Option, has_choice: bool) -> tuple[int, str]:
+        dialect, joins, name = (
+            option.model.dialect,
+            self.runtime.joins(self.version),
+            self.runtime.name,
+        )
+        if not dialect:
+            # A broken entry may be the very one that was meant, so it is not passed over.
+            return (_Fit.SUITS if option.error else _Fit.NO_FORMAT), ""
+        what, request = f"is {title(dialect)}", self._request(dialect)
+        if not self._allows(dialect):
+            wanted = show(self.deployment.settings["format"].value)
+            return _Fit.OTHER_FORMAT, f"{what}, but format is {wanted}"
+        if backends := fitting(joins, request):
+            if has_choice and self.is_too_new(option.model, backends[0]):
+                return _Fit.TOO_NEW, f"is too new for {name}@{show_version(self.version)}"
+            return _Fit.SUITS, ""
+        if dialect not in joins.formats:
+            return _Fit.OTHER_RUNTIME, f"{what}, which {name} does not load"
+        if fitting(joins, Request(dialect, request.device, "auto", "none", None)):
+            return _Fit.OTHER_BACKEND, f"{what}, which this backend or engine does not load"
+        return _Fit.OTHER_DEVICE, f"{what}, which does not run on {show(request.device)}"
 
 
 def _report_state(
@@ -216,9 +196,8 @@ def _report_state(
             message += f"; confc takes it for a file that holds {title(model.dialect)}"
         report.warning("model-not-found", message, help, option.at, deployment)
     elif model.info:
-        external: Any = model.info.facts.get("external_sizes", {})
         folder = model.path[: model.path.rfind("/") + 1]
-        needed = {folder + name: size for name, size in external.items()}
+        needed = {folder + name: size for name, size in model.facts.external_data.items()}
         for path, least in (needed | {model.params: 0} if model.params else needed).items():
             if error := files.weights_problem(path, least):
                 at = deployment.at("params") if deployment.written("params") else option.at

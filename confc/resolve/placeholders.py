@@ -4,13 +4,15 @@ import re
 
 from confc.diagnostics import Origin, Report
 from confc.ir import Deployment, Setting
-from confc.spec.schema import key_of
+from confc.spec.schema import SpecSchema
 from confc.words import brief
 
 _BRACES = re.compile(r"\{\{|\}\}|\{[^{}]*\}|[{}]")
 
 
-def expand_paths(deployment: Deployment, report: Report) -> dict[str, Setting] | None:
+def expand_paths(
+    deployment: Deployment, schema: SpecSchema, report: Report
+) -> dict[str, Setting] | None:
     """The settings with the names filled in; None if a path holds some other brace."""
     meanings = {"{{": "{", "}}": "}", "{model}": deployment.name, "{target}": deployment.target}
     failed = False
@@ -28,7 +30,7 @@ def expand_paths(deployment: Deployment, report: Report) -> dict[str, Setting] |
 
     settings = dict(deployment.settings)
     for key, (value, origin, _) in deployment.settings.items():
-        if key_of(key).kind != "path":
+        if schema.key(key).kind != "path":
             continue
         if isinstance(value, str):
             settings[key] = Setting(expand(value, origin), origin)

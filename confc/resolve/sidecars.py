@@ -4,11 +4,11 @@ from confc.diagnostics import Origin, Report, Span, in_file
 from confc.ir import Deployment, Model, Setting, Settings, Shapes
 from confc.models import ModelError
 from confc.resolve.files import ModelFiles
-from confc.spec.schema import freeze, key_of
+from confc.spec.schema import SpecSchema, freeze
 
 
 def sidecar_layer(
-    deployment: Deployment, model: Model, files: ModelFiles, report: Report
+    deployment: Deployment, model: Model, files: ModelFiles, schema: SpecSchema, report: Report
 ) -> Settings:
     if model.info is None:
         return {}
@@ -23,7 +23,7 @@ def sidecar_layer(
         report.warning("sidecar", sidecar.message, sidecar.help, deployment.at("path"), deployment)
     elif sidecar:
         for key, raw in sidecar.values.items():
-            value = freeze(raw, key_of(key).schema)
+            value = freeze(raw, schema.key(key).schema)
             # The user did not write these, so one that does not fit the model just gives way.
             if isinstance(value, Shapes) and not (
                 key in declared

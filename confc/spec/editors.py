@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from confc.spec.schema import Schema, choices, spec_schema
+from confc.spec.schema import Schema, SpecSchema, choices
 
 
-def editor_schema() -> Schema:
+def editor_schema(spec: SpecSchema) -> Schema:
     """Each layer stands once, under `$defs`, and an enum also takes every spelling in any case."""
-    schema = _lenient(spec_schema())
+    schema = _lenient(spec.root)
     top = schema["properties"]
     target = top["targets"]["additionalProperties"]
     layers = {"model": top["models"]["additionalProperties"], "target": target}
@@ -22,8 +22,8 @@ def editor_schema() -> Schema:
     top["models"]["additionalProperties"] = {"$ref": "#/$defs/model"}
     top["targets"]["additionalProperties"] = {"$ref": "#/$defs/target"}
     target["properties"]["models"]["additionalProperties"] = {"$ref": "#/$defs/model"}
-    dialect = "https://json-schema.org/draft/2020-12/schema"
-    return {"$schema": dialect, **schema, "$defs": layers | shared}
+    draft = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": draft, **schema, "$defs": layers | shared}
 
 
 def _lenient(schema: Schema) -> Schema:

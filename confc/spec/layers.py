@@ -10,7 +10,7 @@ from confc.diagnostics import KeyPath, Origin, Refusal, Report
 from confc.ir import Setting, Settings
 from confc.spec import limits
 from confc.spec.normalise import REFUSED
-from confc.spec.schema import Schema, child_schema, freeze, spec_schema
+from confc.spec.schema import Schema, SpecSchema, child_schema, freeze
 from confc.spec.toml import TomlText
 from confc.spec.validate import validated
 from confc.words import listing, show, suggest
@@ -44,6 +44,7 @@ class Override(NamedTuple):
 @dataclass
 class Spec:
     path: Path
+    schema: SpecSchema
     origin: Origin
     defaults: Section
     top: dict[str, Setting] = field(default_factory=dict)
@@ -58,12 +59,12 @@ def is_override(origin: Origin) -> bool:
 
 
 def read_spec(
-    path: Path, overrides: Sequence[str], report: Report, text: str | None = None
+    path: Path, text: str | None, overrides: Sequence[str], schema: SpecSchema, report: Report
 ) -> Spec | None:
     """None if a file is beyond reading. Raises OSError if `path` itself can't be opened."""
     try:
         toml = TomlText.read(path) if text is None else TomlText(str(path), text)
-        spec = Spec(path, Origin(toml), Section(Origin(toml)))
+        spec = Spec(path, schema, Origin(toml), Section(Origin(toml)))
         reader = _Reader(spec, report)
         reader.add_file(toml, path, ())
         if not reader.whole:
@@ -90,7 +91,7 @@ class _Reader:
         if type(data.get("spec")) is int and data["spec"] > 1:
             message = "this spec is of a later format version than 1, which this confc reads"
             raise Refusal("bad-value", message, "upgrade confc", Origin(toml, ("spec",)))
-        data = validated(data, toml, self.report)
+        data = validated(data, toml, self.spec.schema, self.report)
         includes = data.pop("include", [])
         if includes is REFUSED:
             self.whole, includes = False, []
@@ -155,7 +156,7 @@ def _refuse_too_many(data: dict[str, Any], toml: TomlText) -> None:
 
 def _add(spec: Spec, data: dict[str, Any], toml: TomlText) -> None:
     for name, value in data.items():
-        at, schema = Origin(toml, (name,)), child_schema(spec_schema(), name)
+        at, schema = Origin(toml, (name,)), child_schema(spec.schema.root, name)
         if name == "defaults":
             _add_section(spec.defaults, value, schema, at)
         elif name in ("models", "targets") and value is not REFUSED:
@@ -200,14 +201,14 @@ def _flatten(
 
 def _add_override(spec: Spec, assignment: str, report: Report) -> None:
     toml, data = _parse_override(assignment)
-    own = Spec(spec.path, spec.origin, Section(Origin(toml)))
+    own = Spec(spec.path, spec.schema, spec.origin, Section(Origin(toml)))
     if "include" in data:
         at = Origin(toml, ("include",)).key
         raise Refusal("unknown-key", "--set can't add an include", "write it in the spec", at)
-    if (name := next(iter(data), "")) in spec_schema()["properties"]["defaults"]["properties"]:
+    if (name := next(iter(data), "")) in spec.schema.root["properties"]["defaults"]["properties"]:
         help = f"start with its layer: defaults.{name}, targets.NAME.{name} or models.NAME.{name}"
         raise Refusal("unknown-key", f"{name} needs a layer", help, Origin(toml, (name,)).key)
-    _add(own, validated(data, toml, report), toml)
+    _add(own, validated(data, toml, spec.schema, report), toml)
     spec.top.update(own.top)
     spec.overrides += [Override(None, None, layer) for layer in own.defaults.layers]
     for name, model in own.models.items():

@@ -4,6 +4,7 @@ Beside the standard keywords, the files use these:
 
     x-concerns   the condition under which a setting, or a table of them, concerns a deployment
     x-spellings  other names for the values of an enum
+    x-words      the list of words, such as "backend", to which libraries and outputs add
     x-kind       "size", "path", "shapes", or "text" (which may hold control characters)
     x-adds       a list that layers add to instead of replacing
     x-expected   what a value must be, in words, where the keywords would say it badly
@@ -11,15 +12,25 @@ Beside the standard keywords, the files use these:
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from confc.ir import Shapes
+from confc.ir import Settings, Shapes
 from confc.resources import resource_folder
 from confc.spec.sizes import parse_size
 
 Schema = dict[str, Any]
+_NESTED = ("additionalProperties", "unevaluatedProperties", "items", "propertyNames")
+
+
+class Extension(NamedTuple):
+    """What a library or an output adds to the spec."""
+
+    schemas: tuple[str, ...] = ()  # tables of settings, each described by schemas/NAME.json
+    words: Mapping[str, tuple[str, ...]] = {}  # by x-words
+    spellings: Mapping[str, Mapping[str, str]] = {}
+    concerns: Mapping[str, tuple[Mapping[str, Any], ...]] = {}  # where a shared setting applies too
 
 
 class Key(NamedTuple):
@@ -39,6 +50,10 @@ class Key(NamedTuple):
     def kind(self) -> str | None:
         return self.schema.get("x-kind")
 
+    @property
+    def adds(self) -> bool:
+        return "x-adds" in self.schema
+
 
 def freeze(value: Any, schema: Schema) -> Any:
     """A valid value in the immutable form that the later stages see."""
@@ -54,44 +69,89 @@ def freeze(value: Any, schema: Schema) -> Any:
     return value
 
 
-@cache
-def _file(name: str) -> Schema:
-    schema: Schema = json.loads((resource_folder("schemas") / name).read_bytes())
-    return schema
+class SpecSchema:
+    """The shared files of `schemas/`, joined with the extensions."""
+
+    def __init__(self, extensions: Sequence[Extension]) -> None:
+        self._extensions = extensions
+        self._file = cache(
+            lambda name: json.loads((resource_folder("schemas") / name).read_bytes())
+        )
+        self._follow = cache(self._resolve)
+        self.key = lru_cache(maxsize=4096)(self._key)
+        settings = self._file("settings.json")["properties"]
+        for extension in extensions:
+            settings.update({name: {"$ref": f"{name}.json"} for name in extension.schemas})
+            for name, options in extension.concerns.items():
+                _add_options(settings[name].setdefault("x-concerns", []), options)
+        self.root = self._follow("spec.json", "")
+        groups = {
+            "model": self._follow("spec.json", "/$defs/modelKeys"),
+            "target": self._follow("spec.json", "/$defs/targetKeys"),
+            "setting": self._follow("settings.json", ""),
+        }
+        # Every key of a layer, by its dotted name.
+        self.keys = {
+            k.name: k for group, node in groups.items() for k in _keys(node, "", (), group)
+        }
+        extends = self._follow("spec.json", "/$defs/target")["properties"]["extends"]
+        self.keys["extends"] = Key("extends", extends, (), "target")
+        self.defaults = {name: key.default for name, key in self.keys.items()}
+
+    def value_of(self, settings: Settings, name: str) -> Any:
+        return settings[name].value if name in settings else self.defaults[name]
+
+    def _key(self, name: str) -> Key:
+        """The key that a dotted name is, or the open table that it is an entry of.
+
+        A table that was refused as a whole, such as `gpu = 3`, gives a key without a schema.
+        """
+        head = name
+        while head and head not in self.keys:
+            head = head.rpartition(".")[0]
+        return self.keys[head] if head else Key(name, {}, (), "setting")
+
+    def _resolve(self, file: str, pointer: str) -> Schema:
+        node = self._file(file)
+        for part in pointer.split("/")[1:]:
+            node = node[part]
+        return self._inline(node, file)
+
+    def _inline(self, node: Schema, file: str) -> Schema:
+        """With references followed and `allOf` merged, which is quick to walk and to check."""
+        merged: Schema = {}
+        for part in node.get("allOf", ()):
+            merged.setdefault("properties", {}).update(self._inline(part, file)["properties"])
+        if "$ref" in node:
+            other, _, pointer = node["$ref"].partition("#")
+            merged.update(self._follow(other or file, pointer))
+        for keyword, value in node.items():
+            if keyword == "properties":
+                inlined = {name: self._inline(child, file) for name, child in value.items()}
+                merged[keyword] = inlined | merged.get(keyword, {})
+            elif keyword == "anyOf":
+                merged[keyword] = [self._inline(child, file) for child in value]
+            elif keyword in _NESTED:
+                name = keyword.replace("unevaluated", "additional")
+                merged[name] = value and self._inline(value, file)
+            elif keyword != "allOf" and keyword[0] != "$":
+                merged[keyword] = value
+        if kind := node.get("x-words"):
+            enum = merged.get("anyOf", [merged])[0]["enum"]
+            for extension in self._extensions:
+                enum += extension.words.get(kind, ())
+                merged.setdefault("x-spellings", {}).update(extension.spellings.get(kind, {}))
+        return merged
 
 
-@cache
-def _follow(file: str, pointer: str) -> Schema:
-    node = _file(file)
-    for part in pointer.split("/")[1:]:
-        node = node[part]
-    return _inline(node, file)
-
-
-def _inline(node: Schema, file: str) -> Schema:
-    """The schema with references followed and `allOf` merged, which is quick to walk and check."""
-    merged: Schema = {}
-    for part in node.get("allOf", ()):
-        merged.setdefault("properties", {}).update(_inline(part, file)["properties"])
-    if "$ref" in node:
-        other, _, pointer = node["$ref"].partition("#")
-        merged.update(_follow(other or file, pointer))
-    for keyword, value in node.items():
-        if keyword == "properties":
-            inlined = {name: _inline(child, file) for name, child in value.items()}
-            merged[keyword] = inlined | merged.get(keyword, {})
-        elif keyword == "anyOf":
-            merged[keyword] = [_inline(child, file) for child in value]
-        elif keyword in ("additionalProperties", "unevaluatedProperties", "items", "propertyNames"):
-            name = keyword.replace("unevaluated", "additional")
-            merged[name] = value and _inline(value, file)
-        elif keyword != "allOf" and keyword[0] != "$":
-            merged[keyword] = value
-    return merged
-
-
-def spec_schema() -> Schema:
-    return _follow("spec.json", "")
+def _add_options(options: list[dict[str, Any]], added: Sequence[Mapping[str, Any]]) -> None:
+    """Options that differ only in their first key become one, so that messages stay short."""
+    for option in added:
+        key, value = next(iter(option.items()))
+        if same := next((o for o in options if key in o and {**o, key: value} == option), None):
+            same[key].append(value)
+        else:
+            options.append({**option, key: [value]})
 
 
 def child_schema(schema: Schema, name: str | int) -> Schema:
@@ -107,19 +167,6 @@ def choices(schema: Schema) -> list[str]:
     return [word for option in options for word in option.get("enum", ()) if isinstance(word, str)]
 
 
-@cache
-def all_keys() -> Mapping[str, Key]:
-    """Every key of a layer, by its dotted name."""
-    groups = {
-        "model": _follow("spec.json", "/$defs/modelKeys"),
-        "target": _follow("spec.json", "/$defs/targetKeys"),
-        "setting": _follow("settings.json", ""),
-    }
-    keys = {key.name: key for group, node in groups.items() for key in _keys(node, "", (), group)}
-    extends = _follow("spec.json", "/$defs/target")["properties"]["extends"]
-    return keys | {"extends": Key("extends", extends, (), "target")}
-
-
 def _keys(table: Schema, prefix: str, concerns: tuple[Any, ...], group: str) -> Iterator[Key]:
     for name, schema in table["properties"].items():
         own = (*concerns, schema["x-concerns"]) if "x-concerns" in schema else concerns
@@ -129,15 +176,3 @@ def _keys(table: Schema, prefix: str, concerns: tuple[Any, ...], group: str) -> 
             yield Key(prefix + name, entries, own, group, schema)
         else:
             yield Key(prefix + name, schema, own, group)
-
-
-@lru_cache(maxsize=4096)
-def key_of(name: str) -> Key:
-    """The key that a dotted name is, or the open table that it is an entry of.
-
-    A table that was refused as a whole, such as `ort = 3`, gives a key without a schema.
-    """
-    keys, head = all_keys(), name
-    while head and head not in keys:
-        head = head.rpartition(".")[0]
-    return keys[head] if head else Key(name, {}, (), "setting")

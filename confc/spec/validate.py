@@ -10,7 +10,7 @@ from jsonschema.protocols import Validator
 from confc.diagnostics import KeyPath, Origin, Report
 from confc.spec.describe import describe, help_for
 from confc.spec.normalise import REFUSED, normalise
-from confc.spec.schema import Schema, all_keys, child_schema, spec_schema
+from confc.spec.schema import Schema, SpecSchema, child_schema
 from confc.spec.toml import TomlText
 from confc.words import brief, listing, nearest, show_key
 
@@ -42,31 +42,33 @@ def _properties(
 
 
 @cache
-def _validator() -> Validator:
+def _validator(spec: SpecSchema) -> Validator:
     # JSON Schema counts 4.0 as an integer; TOML and the runtimes' setters do not.
     types = Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, v: type(v) is int)
     keywords = {"properties": _properties}
     strict = validators.extend(Draft202012Validator, keywords, type_checker=types)  # type: ignore[no-untyped-call]
-    validator: Validator = strict(spec_schema())
+    validator: Validator = strict(spec.root)
     return validator
 
 
-def validated(data: dict[str, Any], toml: TomlText, report: Report) -> dict[str, Any]:
+def validated(
+    data: dict[str, Any], toml: TomlText, spec: SpecSchema, report: Report
+) -> dict[str, Any]:
     """The data in its one spelling, with REFUSED in the place of each wrong value."""
-    data = dict(normalise(data, spec_schema(), (), toml, report))
-    errors = list(_validator().iter_errors(data))
+    data = dict(normalise(data, spec.root, (), toml, report))
+    errors = list(_validator(spec).iter_errors(data))
     _PASSED.clear()
     for error in errors:
         path = tuple(error.absolute_path)
         if error.validator == "additionalProperties":
-            _unknown_keys(error, Origin(toml, path), report)
+            _unknown_keys(error, Origin(toml, path), spec, report)
         elif "propertyNames" in error.schema_path:
             _bad_name(error, Origin(toml, (*path, str(error.instance))), report)
-            _refuse(data, (*path, str(error.instance)))
+            _refuse(data, spec.root, (*path, str(error.instance)))
         else:
             if not _holds_refused(error.instance):
                 _bad_value(error, Origin(toml, path), report)
-            _refuse(data, path)
+            _refuse(data, spec.root, path)
     return data
 
 
@@ -76,10 +78,8 @@ def _holds_refused(value: Any) -> bool:
     return any(map(_holds_refused, value)) if isinstance(value, list) else value is REFUSED
 
 
-def _refuse(data: dict[str, Any], path: KeyPath) -> None:
+def _refuse(table: Any, schema: Schema, path: KeyPath) -> None:
     """Replace the whole value that `path` leads into: a list or an input's shapes is one value."""
-    table: Any = data
-    schema = spec_schema()
     for depth, name in enumerate(path, 1):
         schema = child_schema(schema, name)
         if depth == len(path) or not isinstance(table.get(name), dict) or "x-kind" in schema:
@@ -125,34 +125,36 @@ def _bad_name(error: ValidationError, at: Origin, report: Report) -> None:
     report.error("bad-name", message, f"a name must be {describe(schema)}", at.key)
 
 
-def _unknown_keys(error: ValidationError, table_at: Origin, report: Report) -> None:
+def _unknown_keys(
+    error: ValidationError, table_at: Origin, spec: SpecSchema, report: Report
+) -> None:
     schema: Any = error.schema
     table: Any = error.instance
     for number, name in enumerate([name for name in table if name not in schema["properties"]]):
         at = table_at.inner(name).key
-        meant, help = _meant(name, schema) if number < _MOST_ERRORS else (None, "remove it")
+        meant, help = _meant(name, schema, spec) if number < _MOST_ERRORS else (None, "remove it")
         report.error("unknown-key", f"unknown key {_short(at.path)}", help, at)
         del table[name]
         if meant in schema["properties"]:
             table.setdefault(meant, REFUSED)
 
 
-def _meant(name: str, schema: Schema) -> tuple[str | None, str]:
+def _meant(name: str, schema: Schema, spec: SpecSchema) -> tuple[str | None, str]:
     """The key of this table that an unknown one may stand for, and the help."""
     known = schema["properties"]
     if name.isdigit():
         return "runtime", "a dot in a header starts a new table; write _ in the name instead"
     if name == "extends":
         return None, "extends belongs in [targets.NAME]"
-    for key in all_keys().values():
+    for key in spec.keys.values():
         if name == key.name.partition(".")[0]:
             return None, f"{name} belongs in {_HOMES[key.group]}"
-    if name in spec_schema()["properties"] and name not in ("models", "targets", "defaults"):
+    if name in spec.root["properties"] and name not in ("models", "targets", "defaults"):
         return None, f"{name} belongs at the top of the spec, before the first [table]"
     if close := nearest(name, known):
         return close[0], f'did you mean "{close[0]}"?'
-    if homes := [key for key in all_keys() if key.endswith(f".{name}")]:
+    if homes := [key for key in spec.keys if key.endswith(f".{name}")]:
         return None, f"did you mean {listing(homes, 'or')}?"
-    if name.isupper() or name.startswith("FLAGS_"):
+    if name.partition("_")[0].isupper() or name.isupper():
         return None, f"an environment variable is written env.{name}, in a target or [defaults]"
     return None, f"the keys here are: {listing(known, 'and', 40)}"

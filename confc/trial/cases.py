@@ -26,8 +26,7 @@ def cases_for(deployment: Deployment, files: Sequence[Path]) -> tuple[Case, ...]
     """Empty if neither the model nor the spec says what the inputs are."""
     if files:
         return tuple(_from_file(deployment, file) for file in files)
-    info, written = deployment.model.info, deployment.inputs
-    declared = {tensor.name: tensor for tensor in info.inputs} if info else {}
+    declared, written = deployment.model.declared, deployment.inputs
     cases: dict[object, Case] = {}
     for size in ("opt", "min", "max"):
         tensors, guessed = [], False
@@ -49,8 +48,7 @@ def cases_for(deployment: Deployment, files: Sequence[Path]) -> tuple[Case, ...]
 
 
 def _from_file(deployment: Deployment, file: Path) -> Case:
-    info = deployment.model.info
-    dtypes = {tensor.name: tensor.dtype for tensor in info.inputs} if info else {}
+    dtypes = {name: tensor.dtype for name, tensor in deployment.model.declared.items()}
     example = ", ".join(f"{name}=..." for name in dtypes or ["NAME"])
     help = f"write it with numpy.savez(FILE, {example})"
     try:

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from confc.diagnostics import UsageError
+from confc.pipeline import joined_schema
+from confc.runtimes import runtimes
 from confc.trial.process import Failure, Worker
 
 # The features that decide which kernels and precisions a runtime uses.
@@ -35,9 +37,10 @@ def examine(python: str, scratch: Path) -> Interpreter:
         raise UsageError(f"--python: {python} is not a program", _PYTHON_HELP)
     # Not resolved: a virtual environment's interpreter is a link to one that lacks its packages.
     path = os.path.abspath(found)
+    packages = {name: (it.module, it.marker, it.wheels) for name, it in runtimes().items()}
     try:
         with Worker(path, scratch, 60) as worker:
-            answer = worker.ask("survey", "listing its packages", question="installed")
+            answer = worker.ask("installed", "listing its packages", packages=packages)
     except Failure as failure:
         cause = " ".join([failure.message, *(f"({x})" for x in failure.log.splitlines()[-1:])])
         message = f"--python: {python} is not Python 3.7 or later: it {cause}"
@@ -51,6 +54,12 @@ def this_platform() -> str:
     if machine in ("aarch64", "arm64"):
         return f"{system}-{'aarch64' if system == 'linux' else 'arm64'}"
     return f"{system}-{'x86_64' if machine == 'amd64' else machine}"
+
+
+def platform_setting() -> dict[str, str]:
+    """Nothing on a platform that specs have no word for."""
+    known = joined_schema().keys["platform"].schema["enum"]
+    return {"platform": this_platform()} if this_platform() in known else {}
 
 
 def cpu(root: Path = Path("/")) -> tuple[str, list[str]]:

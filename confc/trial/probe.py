@@ -8,12 +8,11 @@ from pathlib import Path
 
 from confc.diagnostics import Diagnostic, Origin, Report
 from confc.resolve.files import ModelFiles
-from confc.spec.schema import key_of
-from confc.tables import load_table
+from confc.runtimes import FOLDER, runtimes
 from confc.trial.cases import Case
-from confc.trial.machine import Interpreter, examine, this_platform
+from confc.trial.machine import Interpreter, examine, platform_setting
 from confc.trial.process import Failure, Worker, workspace
-from confc.trial.run import Job, Trial
+from confc.trial.run import TABLE, Job, Trial
 from confc.trial.unit import runtime_name, spec_path, standalone_unit
 
 _MODELS = Path(__file__).parent / "models"
@@ -67,7 +66,8 @@ def probe(
 def _probe_runtime(name: str, interpreter: Interpreter, scratch: Path, timeout: float) -> Finding:
     try:
         with Worker(interpreter.path, scratch, timeout) as worker:
-            claims = worker.ask("survey", f"importing {name}", question="claims", runtime=name)
+            script, module = str(FOLDER / name / "probe.py"), runtimes()[name].module
+            claims = worker.ask("claims", f"importing {name}", module=module, script=script)
     except Failure as failure:
         claims = {"settings": [], "problem": failure.message}
     version = interpreter.runtimes[name] or claims.get("version", "")
@@ -81,7 +81,7 @@ def _probe_runtime(name: str, interpreter: Interpreter, scratch: Path, timeout: 
 
 
 def _add_targets(finding: Finding, stem: str, taken: set[str]) -> None:
-    common = {"runtime": finding.runtime, **_platform_setting()}
+    common: dict[str, object] = {"runtime": finding.runtime, **platform_setting()}
     if finding.available:
         common["available"] = finding.available
     for attempt in finding.attempts:
@@ -100,27 +100,21 @@ def _attempt(
     runtime: str, settings: Mapping[str, object], python: str, scratch: Path, timeout: float
 ) -> str | None:
     """What goes wrong, if anything."""
-    sample = load_table("trial.toml")["probe"]
-    paths = [spec_path(_MODELS / name) for name in sample["path"]]
-    model = {"path": paths, "inputs.x.shape": sample["shape"]}
-    unit = standalone_unit(ModelFiles(scratch), runtime, model, {**settings, **_platform_setting()})
+    sample = TABLE.probe
+    paths = [spec_path(_MODELS / name) for name in sample.path]
+    model = {"path": paths, "inputs.x.shape": sample.shape}
+    unit = standalone_unit(ModelFiles(scratch), runtime, model, {**settings, **platform_setting()})
     if isinstance(unit, Diagnostic):
         return unit.message
-    case = Case("a tiny model", None, (("x", "float32", tuple(sample["shape"])),))
+    case = Case("a tiny model", None, (("x", "float32", sample.shape),))
     try:
         with Trial(Job(unit, python, (case,)), scratch, timeout) as trial:
             trial.start()
             output = trial.ask("values", "reading its outputs")[0]
     except Failure as failure:
         return failure.message
-    expected = sample["output"]
+    expected = sample.output
     errors = (abs(found - right) for found, right in zip(output, expected, strict=False))
     if len(output) != len(expected) or max(errors) > _TOLERANCE:
         return "it runs, but gives wrong outputs"
     return None
-
-
-def _platform_setting() -> dict[str, object]:
-    """Nothing on a platform that specs have no word for."""
-    here = this_platform()
-    return {"platform": here} if here in key_of("platform").schema["enum"] else {}

@@ -1,10 +1,10 @@
 """The outputs that a deployment is compared with: those of the plainest fp32 run on the CPU."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
+from confc.pipeline import runtime_named
 from confc.resolve.files import ModelFiles
-from confc.tables import load_table
 from confc.trial.machine import Interpreter
 from confc.trial.process import Failure
 from confc.trial.run import Job, Reference, Trial
@@ -40,20 +40,20 @@ class References:
         except Failure as failure:
             return failure
 
-    def _options(self, job: Job) -> Iterator[tuple[Unit, str, str, dict[str, object]]]:
+    def _options(self, job: Job) -> Iterator[tuple[Unit, str, str, Mapping[str, object]]]:
         interpreters = sorted(self.interpreters, key=lambda other: other.path != job.python)
+        names = dict.fromkeys(name for interpreter in interpreters for name in interpreter.runtimes)
+        rows = [(row, name) for name in names for row in runtime_named(name).own_rows.reference]
         for model in _files(job.unit):
-            for row in load_table("trial.toml")["reference"]:
-                for interpreter in interpreters:
-                    if row["runtime"] not in interpreter.runtimes:
-                        continue
-                    runtime = runtime_name(row["runtime"], interpreter.runtimes[row["runtime"]])
+            for row, name in sorted(rows, key=lambda pair: pair[0].rank):
+                for interpreter in (found for found in interpreters if name in found.runtimes):
+                    runtime = runtime_name(name, interpreter.runtimes[name])
                     # A quantised or half-precision file may run only as it is stored.
                     for precision in ("fp32", "stored"):
-                        settings = {**row["set"], "precision": precision}
+                        settings = {**row.set, "precision": precision}
                         plain = standalone_unit(self._files, runtime, model, settings)
                         if isinstance(plain, Unit) and plain.deployment.model.info:
-                            yield plain, interpreter.path, runtime, row["set"]
+                            yield plain, interpreter.path, runtime, row.set
                             break
 
 

@@ -1,16 +1,33 @@
 """A unit's generated Python at work in a worker, and what is measured there."""
 
 import tempfile
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from confc.emit.render import render_target
+from confc.diagnostics import Report
 from confc.ir import Deployment
-from confc.tables import load_table
+from confc.outputs import render
+from confc.rules.loader import shared_table
 from confc.trial.cases import Case
 from confc.trial.process import Failure, Worker
 from confc.trial.unit import Unit
+
+
+class _Sample(NamedTuple):
+    path: tuple[str, ...]
+    shape: tuple[int, ...]
+    output: tuple[float, ...]
+
+
+class _Table(NamedTuple):
+    source: str
+    tolerance: Mapping[str, float]
+    probe: _Sample
+
+
+TABLE = shared_table("trial.toml", _Table)
 
 
 class Job(NamedTuple):
@@ -68,8 +85,9 @@ class Trial(Worker):
         # Profiles and caches land here, where an interrupt can't leave half of one behind.
         self.folder = Path(tempfile.mkdtemp(dir=scratch))
         self.module = self.folder / "generated.py"
-        alone = job.unit.target.but(deployments=(self.deployment,), emit=("python",))
-        self.module.write_bytes(next(render_target(job.unit.program, alone)).content)
+        alone = replace(job.unit.target, deployments=(self.deployment,), emit=("python",))
+        program = job.unit.program._replace(targets=(alone,))
+        self.module.write_bytes(next(render(program, Report())).content)
         super().__init__(job.python, self.folder, timeout, job.unit.target.env)
 
     def ask(self, step: str, doing: str, /, **arguments: object) -> Any:
@@ -124,9 +142,6 @@ class Trial(Worker):
 def tolerance(deployment: Deployment) -> float:
     if (own := deployment.get("tolerance")) is not None:
         return float(own)
-    defaults, info = load_table("trial.toml")["tolerance"], deployment.model.info
-    stored = "fp32"
-    if info:
-        stored = "int8" if info.quantized else str(info.facts.get("float_type", stored))
+    stored = "int8" if deployment.shared.quantized else deployment.model.facts.float_type or "fp32"
     # A file's own precision sets a floor, however it is run.
-    return float(max(defaults.get(deployment.get("precision"), 0), defaults[stored]))
+    return max(TABLE.tolerance.get(deployment["precision"], 0), TABLE.tolerance[stored])

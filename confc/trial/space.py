@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from confc.pipeline import runtime_named
 from confc.resolve.files import ModelFiles
-from confc.tables import load_table
+from confc.rules.rows import Search
 from confc.trial.machine import usable_cpus
 from confc.trial.unit import Unit, vary
 
@@ -21,7 +22,7 @@ def candidates(
             if key not in base.deployment.values or unit.deployment.written(key):
                 continue
             for value in values:
-                if value == base.deployment["dialect" if key == "format" else key]:
+                if value == base.value(key):
                     continue
                 tried = {**changes, key: value}
                 other = vary(unit, overrides, tried, files)
@@ -32,8 +33,21 @@ def candidates(
     return list(found.values())
 
 
+def needs(unit: Unit) -> tuple[object, ...]:
+    """If the machine can't run one unit at all, it can't run another with the same needs."""
+    keys = ["format", "backend", "engine", "precision"]
+    keys += (row.key for row in _rows(unit) if row.depends_on_machine)
+    return tuple(map(unit.value, keys))
+
+
+def _rows(unit: Unit) -> list[Search]:
+    """Those of the shared settings first, since they decide which backend's apply."""
+    rows = runtime_named(unit.target.runtime).all_rows().search
+    return sorted(rows, key=lambda row: "." in row.key)
+
+
 def _axes(unit: Unit, precisions: Sequence[str]) -> Iterator[tuple[str, Sequence[object]]]:
-    yield from load_table("trial.toml")["search"].items()
+    yield from ((row.key, row.values) for row in _rows(unit))
     yield "precision", precisions
     # `auto` is the most that leaves the other workers their share.
     most = max(1, usable_cpus() // int(unit.target.settings.get("workers", (1,))[0]))
@@ -60,5 +74,4 @@ def _keeps_user_choices(present: Unit, other: Unit, changes: Mapping[str, object
 
 
 def _storage(unit: Unit) -> tuple[bool, object]:
-    info = unit.deployment.model.info
-    return (info.quantized, info.facts.get("float_type", "fp32")) if info else (False, "fp32")
+    return bool(unit.deployment.shared.quantized), unit.deployment.model.facts.float_type or "fp32"

@@ -11,20 +11,19 @@ from confc.ir import Program
 from confc.trial.process import Failure, workspace
 from confc.trial.race import Candidate, Race
 from confc.trial.run import Job, Measurement, Reference, Trial
-from confc.trial.space import Changes, candidates
+from confc.trial.space import Changes, candidates, needs
 from confc.trial.unit import Unit
 from confc.trial.verify import Options, Verifier
 from confc.trial.winners import write_winners
 
 _TURN = 0.06  # seconds; short, so that both sides of a comparison meet the same noise
 _HUNG_AFTER = 30  # times a run of the present settings
-_NEEDS = ("backend", "engine", "precision", "dialect", "onednn.enabled")  # of the machine
 
 # Is told the stage, and the candidate that has just been tried, if any.
 Progress = Callable[[str, Candidate | None], None]
 
 
-class Search(NamedTuple):
+class TuneOptions(NamedTuple):
     deadline: float  # on the clock of time.monotonic
     precisions: Sequence[str]  # to try as well
     write: bool  # put the winners into the spec, unless there is an error
@@ -71,7 +70,7 @@ class TrialRunner:
 
 
 def tune(
-    program: Program, options: Options, search: Search, report: Report, progress: Progress
+    program: Program, options: Options, request: TuneOptions, report: Report, progress: Progress
 ) -> tuple[list[Tuning], bool]:
     """Each deployment's outcome, and whether the spec was changed."""
     original, tunings = program.spec.read_bytes(), []
@@ -83,18 +82,18 @@ def tune(
                 tunings.append(Tuning(Measurement.of(job)))
                 continue
             # Time that one deployment does not need goes to those after it.
-            deadline = time.monotonic() + (search.deadline - time.monotonic()) / left
+            deadline = time.monotonic() + (request.deadline - time.monotonic()) / left
             left -= 1
-            tunings.append(_tune(verifier, job, search._replace(deadline=deadline), progress))
+            tunings.append(_tune(verifier, job, request._replace(deadline=deadline), progress))
         winners = [(t.changes, t.tuned) for t in tunings if t.changes and t.tuned]
-        if winners and search.write and report.passes(search.strict):
+        if winners and request.write and report.passes(request.strict):
             return tunings, write_winners(
                 program.spec, original, options.overrides, winners, report
             )
     return tunings, False
 
 
-def _tune(verifier: Verifier, job: Job, search: Search, progress: Progress) -> Tuning:
+def _tune(verifier: Verifier, job: Job, request: TuneOptions, progress: Progress) -> Tuning:
     deployment, report = job.unit.deployment, verifier.report
     progress(f"{deployment.label}: verifying the present settings", None)
     reference = verifier.references.find(job)
@@ -102,9 +101,9 @@ def _tune(verifier: Verifier, job: Job, search: Search, progress: Progress) -> T
         trial.start()
         present = TrialRunner(trial, reference)
         verifier.report_weak_proof(trial, reference)
-        if search.precisions and not _may_lower_precision(trial, report):
-            search = search._replace(precisions=())
-        tuning = _race(verifier, present, search, progress)
+        if request.precisions and not _may_lower_precision(trial, report):
+            request = request._replace(precisions=())
+        tuning = _race(verifier, present, request, progress)
         if tuning.tried_nothing:
             message = "the budget ran out before any candidate was tried"
             help = "raise --budget, or tune fewer deployments at a time with --target and --model"
@@ -125,18 +124,19 @@ def _may_lower_precision(trial: Trial, report: Report) -> bool:
     return False
 
 
-def _race(verifier: Verifier, present: TrialRunner, search: Search, progress: Progress) -> Tuning:
+def _race(
+    verifier: Verifier, present: TrialRunner, request: TuneOptions, progress: Progress
+) -> Tuning:
     job, result, reference = present.trial.job, present.trial.result, present.reference
     if reference.outputs is None:
         reference = Reference(present.trial.save_outputs(), "the present settings")
-    space = candidates(job.unit, verifier.options.overrides, search.precisions)
+    space = candidates(job.unit, verifier.options.overrides, request.precisions)
     units = {Candidate(changes): unit for changes, unit in space}
     unsupported: dict[tuple[object, ...], Failure] = {}
 
     def start(candidate: Candidate, deadline: float) -> TrialRunner:
-        needs = tuple(map(units[candidate].deployment.get, _NEEDS))
-        if needs in unsupported:
-            raise unsupported[needs]
+        if known := unsupported.get(needs(units[candidate])):
+            raise known
         trial = Trial(
             job._replace(unit=units[candidate]), verifier.scratch, verifier.options.timeout
         )
@@ -149,7 +149,7 @@ def _race(verifier: Verifier, present: TrialRunner, search: Search, progress: Pr
         except BaseException as error:
             trial.close()
             if isinstance(error, Failure) and error.unsupported:
-                unsupported[needs] = error
+                unsupported[needs(units[candidate])] = error
             raise
         return runner
 
@@ -159,7 +159,7 @@ def _race(verifier: Verifier, present: TrialRunner, search: Search, progress: Pr
             progress(f"{result.label}: {tried}/{len(units) - 1}", candidate)
 
     race = Race(list(units), start, show)
-    winner = race.run(present, search.deadline)
+    winner = race.run(present, request.deadline)
     result.median_ms = median(race.present.times) * 1e3
     ranked = sorted(units, key=lambda c: (not c.timed, c.status == "untried", c.relative))
     return Tuning(result, ranked, winner, units[winner])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from confc.diagnostics import Diagnostic, Report
 from confc.ir import Deployment, Program, Target
 from confc.pipeline import analyse
 from confc.resolve.files import ModelFiles
-from confc.tables.runtime import runtime_table
+from confc.runtimes import runtimes
 from confc.words import show, show_key, show_version
 
 
@@ -30,6 +31,10 @@ class Unit(NamedTuple):
     @property
     def file(self) -> Path:
         return (self.program.spec.parent / self.deployment.model.path).absolute()
+
+    def value(self, key: str) -> object:
+        """As a cell would pin it: `format` also takes a dialect."""
+        return self.deployment.model.dialect if key == "format" else self.deployment.get(key)
 
     @property
     def behaviour(self) -> Behaviour:
@@ -62,7 +67,7 @@ def vary(
         return found
     # The target's other models may have brought variables into the process.
     settings = {**found[0].target.settings, **target.settings}
-    return found[0]._replace(target=found[0].target.but(settings=settings))
+    return found[0]._replace(target=replace(found[0].target, settings=settings))
 
 
 def standalone_unit(
@@ -82,7 +87,7 @@ def spec_path(path: Path) -> str:
 
 def runtime_name(runtime: str, installed: str) -> str:
     """The spec's word for an installed version: paddle@3.3 for 3.3.1, lite@2.13 for 2.13rc0."""
-    newest = runtime_table(runtime).versions[-1]
+    newest = runtimes()[runtime].versions[-1]
     numbers = re.match(r"\d+(?:\.\d+)+", installed)
     version = tuple(map(int, numbers[0].split(".")))[: len(newest)] if numbers else ()
     # A build from source calls itself 0.0.0.

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from confc.diagnostics import Diagnostic, Origin, Report, UsageError
 from confc.ir import Program, Target
+from confc.pipeline import runtime_named
+from confc.runtimes import runtimes
 from confc.spec.layers import read_spec
 from confc.trial.cases import cases_for
 from confc.trial.machine import Interpreter, examine, this_platform
@@ -19,7 +21,7 @@ from confc.trial.reference import References
 from confc.trial.run import Job, Measurement, Reference, Trial
 from confc.trial.stats import percentile
 from confc.trial.unit import Unit, runtime_name, units, vary
-from confc.words import brief, show_version, suggest
+from confc.words import brief, listing, show_version, suggest
 
 _GIVE_INPUTS = "write inputs.NAME in the model, or pass --inputs {}=FILE.npz"
 
@@ -45,7 +47,7 @@ class Verifier:
     def __init__(self, program: Program, options: Options, scratch: Path, report: Report) -> None:
         self.options, self.scratch, self.report = options, scratch, report
         # The whole spec's names, so that one command line serves any --target and --model.
-        spec = read_spec(program.spec, options.overrides, Report())
+        spec = read_spec(program.spec, None, options.overrides, program.schema, Report())
         assert spec
         pythons: dict[str | None, list[str]] = {}  # by target; None for the rest
         for text in options.pythons:
@@ -144,7 +146,10 @@ class Verifier:
             message = (
                 f"the reference is {reference.runtime} itself, which has no plainer way to run"
             )
-            help = "for another, add a --python PATH that has paddle or onnxruntime"
+            plainer = (
+                n for n in runtimes() if any(r.set for r in runtime_named(n).own_rows.reference)
+            )
+            help = f"for another, add a --python PATH that has {listing(plainer, 'or')}"
             self.report.note("weak-proof", message, help, at, deployment)
 
 

@@ -49,8 +49,8 @@ def _edited(spec: Path, content: bytes, overrides: Sequence[str], winners: Winne
             for key in keys
             if after.written(key) and before.get(key) not in (None, after.get(key))
         }
-        if "format" in keys and before["dialect"] != after["dialect"]:
-            pins["format"] = before["dialect"]
+        if "format" in keys and before.model.dialect != after.model.dialect:
+            pins["format"] = before.model.dialect
         if not pins:
             raise ValueError(f"the new cells would change {before.label} too")
         content = edit.add_to_cell(content, before.target, before.name, pins)

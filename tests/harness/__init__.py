@@ -1,7 +1,7 @@
 """What tests share: real runtimes, real models, compilers, and confc itself."""
 
 from tests.harness.cache import unavailable
-from tests.harness.cases import case_files, case_specs
+from tests.harness.cases import case_specs
 from tests.harness.compiler import build, check, confc, write_spec
 from tests.harness.environments import PADDLES, Environment, conda, environment, find_python
 from tests.harness.lint import assert_ruff_passes
@@ -44,10 +44,3 @@ __all__ = [
     "unavailable",
     "write_spec",
 ]
-
-
-def __getattr__(name):
-    """CASES is written on first use, which spares every other test the wait."""
-    if name == "CASES":
-        return case_files()
-    raise AttributeError(name)

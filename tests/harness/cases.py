@@ -27,12 +27,9 @@ included. Every diagnostic must have a help, and there must be files unless ther
 Paths start in a copy of tests/data/models, to which `lay_out_models` adds some odd files.
 """
 
-import atexit
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator
-from functools import cache
 from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
@@ -86,18 +83,6 @@ def case_specs() -> list[str]:
     """The spec of every case, good and bad, for tests that want many specs."""
     files = sorted((ROOT / "tests").rglob("*.cases"))
     return [case.text for file in files for case in read_cases(file)]
-
-
-@cache
-def case_files() -> Path:
-    """A folder whose `*/*.toml` are the specs of the cases that have a target."""
-    folder = Path(tempfile.mkdtemp(prefix="confc-cases-"))
-    atexit.register(shutil.rmtree, folder)
-    for index, text in enumerate(case_specs()):
-        # Its users compare parsed specs, and nan does not equal itself.
-        if "[targets." in text and "= nan" not in text:
-            write_spec(folder / str(index), text)
-    return folder
 
 
 def _marks(text: str) -> list[Mark]:

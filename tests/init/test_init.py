@@ -25,7 +25,7 @@ def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("CONDA_PREFIX", raising=False)
     monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "venv"))
-    monkeypatch.setattr("confc.init.choices.this_platform", lambda: "linux-x86_64")
+    monkeypatch.setattr("confc.trial.machine.this_platform", lambda: "linux-x86_64")
     monkeypatch.setattr("confc.init.choices.sys", type("sys", (), {"path": []}))
 
 
@@ -85,7 +85,7 @@ def test_an_installed_runtime_is_taken_if_it_loads_the_model(wheels, model, targ
 
 def test_an_installed_runtime_is_for_this_platform(monkeypatch):
     install("onnxruntime-1.32.0")
-    monkeypatch.setattr("confc.init.choices.this_platform", lambda: "macos-arm64")
+    monkeypatch.setattr("confc.trial.machine.this_platform", lambda: "macos-arm64")
     assert targets(init("m/tiny.onnx")) == ["onnxruntime@1.32 cpu macos-arm64"]
 
 

@@ -131,7 +131,7 @@ def survives(path, data, reader=read_model):
         return False
     if reader is read_model:
         names = [*info.ops, *info.outputs, *(tensor.name for tensor in info.inputs)]
-        json.dumps([info.version, names, info.facts], ensure_ascii=False).encode()
+        json.dumps([info.version, names, vars(info.facts)], ensure_ascii=False).encode()
     return True
 
 

@@ -33,8 +33,8 @@ def assert_agrees(path):
     assert info.inputs == inputs
     assert info.outputs == tuple(value.name for value in model.graph.output)
     assert info.ops == {node.op_type for node in model.graph.node}
-    assert info.facts["ir_version"] == model.ir_version
-    assert info.facts["opset"] == next(o.version for o in model.opset_import if not o.domain)
+    assert info.facts.ir_version == model.ir_version
+    assert info.facts.opset == next(o.version for o in model.opset_import if not o.domain)
 
 
 def value(name, dtype=TensorProto.FLOAT, shape=(1,)):
@@ -89,7 +89,7 @@ def test_ops_of_subgraphs_and_functions(tmp_path):
     function = helper.make_function("mine", "F", ["x"], ["y"], [node("Erf")], opsets)
     info = read_model(saved(tmp_path, graph([branch]), functions=[function], opset_imports=opsets))
     assert info.ops == {"If", "Loop", "Tanh", "Abs", "Erf"}
-    assert (info.facts["opset"], info.facts["domains"]) == (17, ["ai.onnx", "mine"])
+    assert info.facts.opset == 17
 
 
 @pytest.mark.parametrize(
@@ -105,14 +105,14 @@ def test_float_type_is_that_of_most_elements(tmp_path, in_constant):
     large = numpy_helper.from_array(np.zeros((4, 4), np.float16), "w")
     nodes = [node("Constant", value=large)] if in_constant else []
     path = saved(tmp_path, graph(nodes, weights=weights if in_constant else [*weights, large]))
-    assert read_model(path).facts["float_type"] == "fp16"
+    assert read_model(path).facts.float_type == "fp16"
 
 
 def test_external_data(tmp_path):
     weight = numpy_helper.from_array(np.zeros(1000, np.float32), "w")
     model = helper.make_model(graph([node("Relu")], weights=[weight]))
     onnx.save(model, tmp_path / "m.onnx", save_as_external_data=True, location="m.data")
-    assert read_model(tmp_path / "m.onnx").facts["external_data"] == ["m.data"]
+    assert read_model(tmp_path / "m.onnx").facts.external_data.keys() == {"m.data"}
 
 
 def field(number, length):
@@ -154,6 +154,6 @@ def test_two_gigabytes_of_weights_are_not_read(tmp_path, monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert info.inputs == (Tensor("x", "float32", (-1, 3, -1, -1)),)
-    assert info.facts["float_type"] == "fp16"
+    assert info.facts.float_type == "fp16"
     assert 0 < sum(reads) < 10_000_000
     assert peak < 5_000_000

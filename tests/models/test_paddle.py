@@ -104,14 +104,14 @@ def test_a_fresh_export(tmp_path, runtime, format):
     (net,), (plain,) = locate(tmp_path, "net"), locate(tmp_path, "plain")
     info = read_model(tmp_path / net.path)
     assert [summary(tmp_path / net.path)] == paddle.json(DESCRIBE, tmp_path / net.path)
-    assert (info.format, info.facts["float_type"], info.quantized) == (format, "fp16", False)
+    assert (info.format, info.facts.float_type, info.quantized) == (format, "fp16", False)
     assert {"tanh", "sin"} <= info.ops
-    assert info.facts["has_weights"]
-    assert not read_model(tmp_path / plain.path).facts["has_weights"]
+    assert info.facts.has_weights
+    assert not read_model(tmp_path / plain.path).facts.has_weights
     check_weights(tmp_path / net.params)
     if format == "pdmodel":
-        assert info.facts["blocks"] == 3
-        assert info.facts["scalar_fills"]
+        assert info.facts.blocks == 3
+        assert info.facts.fills_scalar
 
 
 @pytest.mark.runtime
@@ -120,7 +120,7 @@ def test_published_models():
     assert list(map(summary, paths)) == environment("paddle-2.6").json(DESCRIBE, *paths)
     for path in paths:
         check_weights(path.with_suffix(".pdiparams"))
-        assert not read_model(path).facts["scalar_fills"]
+        assert not read_model(path).facts.fills_scalar
 
 
 @pytest.mark.runtime
@@ -134,7 +134,7 @@ def test_a_fresh_conversion_by_lite(tmp_path):
     for name, place in places.items():
         info = read_model(tmp_path / f"{name}.nb")
         assert [tensor.name for tensor in info.inputs] == inputs
-        assert info.facts["kernels"]["conv2d"] == [place]
+        assert info.facts.kernels["conv2d"] == (place,)
     assert list(read_model(tmp_path / "x86.nb").outputs) == outputs
 
 
@@ -143,7 +143,7 @@ def test_a_fresh_conversion_by_lite(tmp_path):
     [
         (
             "tiny-pdmodel/inference.pdmodel",
-            {"exporter": "2.6.2", "without_xshape": [], "blocks": 1},
+            {"without_xshape": [], "blocks": 1},
         ),
         ("tiny-pir1/inference.json", {"pir_version": 1, "float_type": "fp32"}),
         ("upsample-pir4/inference.json", {"pir_version": 4, "has_weights": True}),
@@ -155,7 +155,7 @@ def test_small_models(name, facts):
     info = read_model(MODELS / name)
     assert info.inputs == (Tensor("x", "float32", (-1, 3, -1, -1)),)
     assert {"conv2d", "pool2d"} <= info.ops
-    assert json.loads(json.dumps(info.facts)).items() >= facts.items()
+    assert json.loads(json.dumps(vars(info.facts))).items() >= facts.items()
 
 
 @pytest.mark.parametrize(
@@ -176,14 +176,14 @@ def test_quantized(tmp_path, name, old, new):
 def test_a_dropped_xshape(tmp_path):
     data = (MODELS / "tiny-pdmodel/inference.pdmodel").read_bytes()
     (tmp_path / "m.pdmodel").write_bytes(data.replace(b"XShape", b"Unused"))
-    assert read_model(tmp_path / "m.pdmodel").facts["without_xshape"] == ["reshape2"]
+    assert read_model(tmp_path / "m.pdmodel").facts.without_xshape == ("reshape2",)
 
 
 def test_a_converter_built_from_a_commit_has_no_version(tmp_path):
     data = (MODELS / "tiny-arm.nb").read_bytes()
     (tmp_path / "m.nb").write_bytes(data.replace(b"v2.13-rc\0", b"3c61295a\0"))
     info = read_model(tmp_path / "m.nb")
-    assert (info.version, info.facts["converter"]) == ("Paddle Lite 3c61295a", "")
+    assert (info.version, info.facts.converter) == ("Paddle Lite 3c61295a", "")
 
 
 def test_a_program_that_an_editor_has_reformatted(tmp_path):

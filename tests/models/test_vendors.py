@@ -16,7 +16,7 @@ def read(folder, name, data):
 
 def test_rknn():
     info = read_model(MODELS / "matmul-rk3588.rknn")
-    assert info.facts == {"chips": ["rk3588"], "converter": "2.5.0"}
+    assert (info.facts.chips, info.facts.converter) == (("rk3588",), "2.5.0")
     assert (info.inputs, info.outputs) == ((Tensor("x", "", (1, 4)),), ("y",))
     assert not info.quantized
 
@@ -39,7 +39,7 @@ def test_rknn_quantized(tmp_path):
 
 
 def test_encrypted_rknn_names_no_chip(tmp_path):
-    assert read(tmp_path, "m.rknn", b"CYPTRKNN" + bytes(100)).facts["chips"] == []
+    assert read(tmp_path, "m.rknn", b"CYPTRKNN" + bytes(100)).facts.chips == ()
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_encrypted_rknn_names_no_chip(tmp_path):
 )
 def test_bmodel(tmp_path, data, shape):
     info = read(tmp_path, "m.bmodel", data)
-    assert (info.format, info.facts["chip"]) == ("sophgo", "bm1684x")
+    assert (info.format, info.facts.chips) == ("sophgo", ("bm1684x",))
     assert (info.inputs, info.outputs) == ((Tensor("image", "int8", shape),), ("boxes",))
 
 

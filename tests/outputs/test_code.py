@@ -11,9 +11,9 @@ import onnx
 import pytest
 
 from confc import compile_spec
-from confc.emit.engine import QUOTING
-from confc.spec.schema import all_keys
-from confc.tables import load_table
+from confc.outputs.engine import QUOTING
+from confc.pipeline import joined_schema
+from confc.rules import vocabulary
 from tests.harness import (
     MODELS,
     TINY_OUTPUT,
@@ -87,12 +87,16 @@ def line_with(key, text):
 
 # These name something else in the spec, a runtime or a place, so that other text is an error.
 REFERENCES = ("allow", "extends", "only", "runtime", "lite.places")
-FREE = [key for key in all_keys().values() if key.name not in REFERENCES and line_with(key, "a")]
+FREE = [
+    key
+    for key in joined_schema().keys.values()
+    if key.name not in REFERENCES and line_with(key, "a")
+]
 
 
 def compiled(folder, target, key, text):
     runtime, path, settings = target
-    codes = [code for code, row in load_table("diagnostics.toml").items() if "allow" in row]
+    codes = [code for code, row in vocabulary.codes().items() if row.allow]
     allowed = [code for code in codes if code not in ("no-effect", "unsupported-setting")]
     lines = ["[models.net]", f'path = "{path}"', "[targets.t]", f'runtime = "{runtime}"']
     lines += [f"{name} = {json.dumps(value)}" for name, value in settings.items()]

@@ -7,8 +7,7 @@ import symtable
 import pytest
 
 from confc.checks.names import name_problem
-from confc.tables import runtime_names
-from confc.tables.runtime import runtime_table
+from confc.runtimes import runtimes
 from confc.words import show_version
 from tests.harness import MODELS, build, compile_cpp, environment, onnxruntime_flags, run
 from tests.sweep import specs
@@ -19,9 +18,9 @@ def globals_used(table):
     return found.union(*map(globals_used, table.get_children()))
 
 
-@pytest.mark.parametrize("name", runtime_names())
+@pytest.mark.parametrize("name", runtimes())
 def test_no_model_can_take_a_name_that_the_generated_python_uses(name):
-    runtime = f"{name}@{show_version(runtime_table(name).versions[-1])}"
+    runtime = f"{name}@{show_version(runtimes()[name].versions[-1])}"
     bases = [*specs.bases(runtime, on_cpu=True), *specs.bases(runtime, on_cpu=False)]
     varied = [base | part for base in bases[:2] for part in specs.atoms(on_cpu=True)]
     texts = {

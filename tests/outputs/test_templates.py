@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from confc.emit.engine import QUOTING
+from confc.outputs.engine import QUOTING
 from tests.harness import MODELS, ROOT, build, check, confc
 from tests.harness.texts import toml
 

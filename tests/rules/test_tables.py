@@ -1,64 +1,38 @@
-"""A misspelt key in a table would never match, and so fail in silence. These find it."""
+"""What holds for the tables and the schema as a whole, beyond what the loader checks."""
 
 import ast
 import json
 import re
-import string
 
 import pytest
 from jsonschema import Draft202012Validator
-from referencing import Registry, Resource
 
-from confc.resolve.values import FACTS
-from confc.spec.schema import all_keys, choices, key_of, spec_schema
-from confc.tables import load_table, runtime_names
-from confc.tables.conditions import Condition
-from confc.tables.runtime import runtime_table
+from confc.pipeline import joined_schema, runtime_named
+from confc.rules.vocabulary import Vocabulary, codes
+from confc.runtimes import FOLDER, LIBRARIES, runtimes
 from tests.harness import ROOT
 
-CODES = load_table("diagnostics.toml")
-TABLES = pytest.mark.parametrize(
-    "table", [*map(runtime_table, runtime_names())], ids=runtime_names()
-)
+CODES = codes()
+SCHEMA = joined_schema()
+ROWS = {name: runtime_named(name).all_rows() for name in runtimes()}
 
 
-def assert_sound(condition, derived=()):
-    for option in condition.source if isinstance(condition.source, list) else [condition.source]:
-        for name, wanted in option.items():
-            schema = key_of(name).schema
-            other = name in (*FACTS, *derived, "since", "until") or name.startswith("model.")
-            assert schema or other, f"no such key: {name}"
-            wanted = wanted.get("not", []) if isinstance(wanted, dict) else wanted
-            words = choices(schema.get("items", schema))
-            for word in wanted if isinstance(wanted, list) else [wanted]:
-                if words and isinstance(word, str) and "pattern" not in json.dumps(schema):
-                    assert word in words, f"{name} is never {word}"
+def test_every_file_of_a_library_is_read():
+    for name in LIBRARIES:
+        code = "".join(path.read_text("utf-8") for path in (FOLDER / name).glob("*.py"))
+        for path in (FOLDER / name / "tables").glob("*.*"):
+            assert f'{path.name}"' in code, path
 
 
-@TABLES
-def test_conditions_ask_about_keys_and_values_that_exist(table):
-    ways = [way for fault in table.faults for way in fault.ways]
-    rows = [*table.defaults, *table.calls, *table.rules, *table.faults, *ways]
-    for row in [*rows, *table.passthroughs, *table.outputs]:
-        assert_sound(row.when, table.derived)
-    for row in [*table.defaults, *ways]:
-        for name, value in row.set.items():
-            assert name in table.derived or key_of(name).schema, name
-            Draft202012Validator(key_of(name).schema).validate(value)
-
-
-@TABLES
-def test_every_language_of_a_call_uses_arguments_that_it_has(table):
-    for row in table.calls:
-        assert all(key in all_keys() for key in row.honours), row
-        assert row.name or not row.spellings, row
-        for spelling in row.spellings.values():
-            fields = [field for _, field, _, _ in string.Formatter().parse(spelling) if field]
-            assert all(int(field) < len(row.args) for field in fields), row
+def test_code_and_templates_ask_only_for_settings_that_exist():
+    asking = r"""(?:deployment|user|\bd)\[|\.(?:written|at|entries)\(|deployment\.get\(|having\("""
+    for path in [*(ROOT / "confc").rglob("*.py"), *(ROOT / "templates").rglob("*.j2")]:
+        for key in re.findall(rf"""(?:{asking})["']([\w.]+)["'][])]""", path.read_text("utf-8")):
+            assert key in SCHEMA.keys, (path, key)
 
 
 def test_every_code_is_listed_and_every_listed_code_is_used():
-    used = {rule.code for name in runtime_names() for rule in runtime_table(name).rules}
+    used = {rule.code for rows in ROWS.values() for rule in rows.rule}
     assert {code.partition("/")[0] for code in used} <= CODES.keys()
     for path in (ROOT / "confc").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
@@ -74,13 +48,11 @@ def test_every_code_is_listed_and_every_listed_code_is_used():
     assert CODES.keys() <= {code.partition("/")[0] for code in used}
 
 
-@TABLES
-def test_every_table_and_fault_names_its_source(table):
-    for path in (ROOT / "confc/tables" / table.name).rglob("*.*"):
-        assert re.search("source|written by", path.read_text("utf-8")[:2000], re.IGNORECASE), path
-    assert all(fault.source for fault in table.faults)
-    assert all(rule.source for rule in table.rules if rule.code.startswith("known-fault"))
-    assert len({fault.name for fault in table.faults}) == len(table.faults)
+@pytest.mark.parametrize("rows", ROWS.values(), ids=ROWS)
+def test_every_fault_names_its_source(rows):
+    assert all(fault.source for fault in rows.fault)
+    assert all(rule.source for rule in rows.rule if rule.code.startswith("known-fault"))
+    assert len({fault.name for fault in rows.fault}) == len(rows.fault)
 
 
 def documented(schema, path=""):
@@ -92,41 +64,22 @@ def documented(schema, path=""):
 
 
 def test_every_key_has_a_description_and_valid_examples():
-    for name, schema in documented(spec_schema()):
+    for name, schema in documented(SCHEMA.root):
         assert schema.get("description") and schema.get("examples"), name
         for value in [*schema["examples"], schema.get("default", schema["examples"][0])]:
             Draft202012Validator(schema).validate(value)
         if "x-concerns" in schema:
-            assert_sound(Condition(schema["x-concerns"]))
+            Vocabulary(SCHEMA).condition(schema["x-concerns"])
             # Such a condition is given only the values that it names as keys.
             assert not re.search(r'"(above|below)": "', json.dumps(schema["x-concerns"])), name
 
 
-def test_the_files_in_schemas_mean_what_their_merged_form_does():
-    files = {path.name: json.loads(path.read_bytes()) for path in (ROOT / "schemas").glob("*.json")}
-    for schema in files.values():
-        Draft202012Validator.check_schema(schema)
-    registry = Registry().with_resources((n, Resource.from_contents(s)) for n, s in files.items())
-    plain = Draft202012Validator({"$ref": "spec.json"}, registry=registry)
-    merged = Draft202012Validator(spec_schema())
-    for layer in [
-        {"threads": 2},
-        {"thread": 2},
-        {"path": "a"},
-        {"env": {"A": 1}},
-        {"ort": {"a": 1}},
-    ]:
-        for spec in {"defaults": layer}, {"models": {"m": layer}}, {"targets": {"t": layer}}:
-            assert plain.is_valid(spec) == merged.is_valid(spec), spec
+def test_the_files_in_schemas_are_schemas():
+    for path in (ROOT / "schemas").glob("*.json"):
+        Draft202012Validator.check_schema(json.loads(path.read_bytes()))
+    Draft202012Validator.check_schema(SCHEMA.root)
 
 
-STAGES = ["spec", "lower", "resolve", "checks", "runtimes", "emit", "pipeline", "trial", "cli"]
-
-
-@pytest.mark.parametrize("stage", STAGES)
-def test_no_stage_imports_a_later_one(stage):
-    later = "|".join(STAGES[STAGES.index(stage) + 1 :]) or "$^"
-    for path in [*ROOT.glob(f"confc/{stage}.py"), *ROOT.glob(f"confc/{stage}/**/*.py")]:
-        assert not re.search(
-            rf"(from|import) confc(\.| import )({later})\b", path.read_text("utf-8")
-        ), path
+def test_template_lines_can_be_read():
+    for path in (ROOT / "templates").rglob("*.j2"):
+        assert max(map(len, path.read_text("utf-8").splitlines())) <= 125, path

@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from confc.diagnostics import Report
-from confc.emit.render import render_target
 from confc.ir import Program, Target
-from confc.pipeline import analyse
+from confc.outputs import render
+from confc.pipeline import analyse, joined_schema, runtime_named
 from confc.resolve.backends import Request, fitting
-from confc.spec.schema import all_keys, choices
-from confc.tables.conditions import parse_version
-from confc.tables.runtime import runtime_table
-from confc.words import show, show_key
+from confc.spec.schema import choices
+from confc.words import parse_version, show, show_key
 from tests.harness import MODELS
 from tests.harness.quantised import quantised
 
@@ -49,7 +47,7 @@ class Judged(NamedTuple):
 
     def files(self, *emit):
         target = dataclasses.replace(self.target, emit=emit or self.target.emit)
-        return list(render_target(self.program, target))
+        return list(render(self.program._replace(targets=(target,)), Report()))
 
 
 def as_toml(settings: Settings) -> str:
@@ -63,7 +61,7 @@ def bases(runtime: str, on_cpu: bool, int8: bool = False) -> Iterator[Settings]:
     """
     folder, files = (quantised(), INT8_FILES) if int8 else (MODELS, FILES)
     name, version = runtime.split("@")
-    joins = runtime_table(name).joins(parse_version(version))
+    joins = runtime_named(name).joins(parse_version(version))
     devices = [device for device in joins.devices if (device == "cpu") == on_cpu]
     engines = dict.fromkeys(["none", *(engine.name for engine in joins.engines)])
     for dialect, device, engine in itertools.product(joins.formats, devices, engines):
@@ -81,7 +79,7 @@ def atoms(on_cpu: bool) -> Iterator[Settings]:
     yield {("inputs", "x"): RANGE}
     yield {("inputs", "x"): {"shape": [1, 3, 8, 8]}}
     extra = ("workers", "env") if on_cpu else ("workers", "env", "platform", "emit")
-    for key in all_keys().values():
+    for key in joined_schema().keys.values():
         if key.name in FIXED or (key.group == "target" and key.name not in extra):
             continue
         path, schema = tuple(key.name.split(".")), key.schema

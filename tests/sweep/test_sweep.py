@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from confc.spec.schema import all_keys
+from confc.pipeline import joined_schema
 from tests.sweep import specs, trials
 
 NEWEST = ["paddle-3.3", "onnxruntime", "openvino", "fastdeploy", "lite"]
@@ -42,6 +42,6 @@ def test_every_quantised_model_is_refused_or_right(tmp_path, name):
 
 def test_every_setting_takes_part():
     varied = {".".join(key) for atom in specs.atoms(on_cpu=False) for key in atom}
-    for key in all_keys().values():
+    for key in joined_schema().keys.values():
         if key.group == "setting" and key.name not in specs.FIXED:
             assert any(f"{name}.".startswith(f"{key.name}.") for name in varied), key.name

@@ -73,7 +73,7 @@ def _ending(one: Judged, folder: Path) -> Ending:
     if kind != "outputs":
         return Ending(kind, spec, found[:300] + found[300:][-500:])
     deployment = one.target.deployments[0]
-    exact = deployment["precision"] in ("stored", "fp32") and not deployment.get("quantized")
+    exact = deployment["precision"] in ("stored", "fp32") and not deployment.shared.quantized
     tolerance = 1e-3 if exact else 3e-2
     right = all(len(o) == 2 and np.allclose(o, TINY_OUTPUT, atol=tolerance, rtol=0) for o in found)
     return Ending("right" if right else "wrong", spec, str(found))

@@ -53,7 +53,12 @@ def exercise(python, folder):
         assert len(worker.ask("time", "timing", seconds=0, least=3, most=9)) == 3
         worker.ask("save", "saving", path="out.npz")
         assert worker.ask("compare", "comparing", path="out.npz")["error"] == 0
-        assert worker.ask("survey", "listing", question="installed")["runtimes"] == {}
+        assert (
+            worker.ask("installed", "listing", packages={"absent": ("absent", "", "absent")})[
+                "runtimes"
+            ]
+            == {}
+        )
         return worker.ask("values", "reading")[0]
 
 

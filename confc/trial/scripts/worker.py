@@ -15,7 +15,9 @@ import contextlib
 import importlib.util
 import json
 import os
+import platform
 import queue
+import re
 import runpy
 import signal
 import threading
@@ -25,6 +27,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 MARK = b"confc-reply "
+ARRAYS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "arrays.py")
 
 
 class Steps:
@@ -37,8 +40,23 @@ class Steps:
         self.outputs: list[list[Any]] = []  # of each case
         self.latest: list[Any] = []  # of the last timed run, which is of the first case
 
-    def survey(self, question: str, **arguments: Any) -> Any:
-        return sibling("survey")[question](**arguments)
+    def installed(self, packages: dict[str, list[str]]) -> dict[str, Any]:
+        """The runtimes and their versions, without importing any; "" where no wheel says."""
+        runtimes = {}
+        for runtime, (module, marker, wheels) in packages.items():
+            spec = importlib.util.find_spec(module)
+            folder = os.path.dirname(spec.origin or "") if spec else ""
+            if folder and os.path.exists(os.path.join(folder, marker)):
+                pattern = re.compile(wheels + r"-(\d[^-]*)(?:-.*)?\.(?:dist|egg)-info", re.I)
+                matches = map(pattern.fullmatch, sorted(os.listdir(os.path.dirname(folder))))
+                runtimes[runtime] = next((match.group(1) for match in matches if match), "")
+        return {"python": platform.python_version(), "runtimes": runtimes}
+
+    def claims(self, module: str, script: str) -> dict[str, Any]:
+        """What a runtime says that it can do. None of it is believed until a model has run."""
+        runtime = importlib.import_module(module)
+        found = runpy.run_path(script)["claims"](runtime)
+        return {"version": getattr(runtime, "__version__", ""), **found}
 
     def check(self, module: str) -> None:
         """This imports the runtime too, which is no part of a model's load time."""
@@ -66,7 +84,7 @@ class Steps:
 
     def run(self, file: str | None, tensors: list[Any]) -> str | None:
         """Run one more case, and say what is wrong with its outputs on their own."""
-        self.arrays = self.arrays or sibling("arrays")
+        self.arrays = self.arrays or runpy.run_path(ARRAYS)
         self.feeds.append(self.arrays["make_feed"](file, tensors))
         self.outputs.append(self.model.run(self.feeds[-1]))
         flaw: str | None = self.arrays["flaw"](self.outputs[-1])
@@ -106,10 +124,6 @@ class Steps:
 
     def values(self) -> list[list[float]]:
         return [output.ravel().tolist() for output in self.outputs[0]]
-
-
-def sibling(name: str) -> dict[str, Any]:
-    return runpy.run_path(os.path.join(os.path.dirname(os.path.abspath(__file__)), name + ".py"))
 
 
 def die_with_parent() -> None:

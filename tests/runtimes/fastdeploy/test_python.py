@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from confc.checks.converted_ops import first_versions
 from confc.diagnostics import Report
-from confc.pipeline import analyse
-from confc.tables.runtime import runtime_table
+from confc.pipeline import analyse, runtime_named
+from confc.runtimes.fastdeploy.model_classes import TABLES
+from confc.runtimes.ops import first_versions
 from confc.trial.machine import cpu
 from tests.harness import (
     MODELS,
@@ -152,7 +152,7 @@ def test_the_specs_of_these_tests_make_every_call(tmp_path):
     targets = specs.every_combination("1.0.7") | specs.every_option("1.0.7")
     program = analyse(write_spec(tmp_path, specs.with_targets("1.0.7", targets)), Report())
     made = {call.name for t in program.targets for one in t.deployments for call in one.calls}
-    assert made == {row.name for row in runtime_table("fastdeploy").calls if row.spellings}
+    assert made == {row.name for row in runtime_named("fastdeploy").own_rows.call if row.spellings}
 
 
 def test_the_table_of_ops_for_onnx_is_the_converters():
@@ -160,4 +160,4 @@ def test_the_table_of_ops_for_onnx_is_the_converters():
     library = (libraries / "paddle2onnx/lib/libpaddle2onnx.so").read_bytes()
     classes = re.findall(rb"N11paddle2onnx\d+([a-z]\w*)GeneratorE\0", library)
     ops = {name.decode() for name in classes} | {"feed", "fetch", "while"}
-    assert first_versions("fastdeploy", "ort").keys() == ops
+    assert first_versions(TABLES / "paddle_ops.toml", "ort").keys() == ops

@@ -131,7 +131,7 @@ def test_each_kind_of_target_converts_to_a_nb_that_it_accepts(tmp_path):
         done = convert(harness.build(tmp_path, text) / "t")
         assert ("no XPU build" in done.stderr) == (kind == "xpu")
         assert harness.check(tmp_path, text) == []
-        kernels = read_model(tmp_path / f"-a $b/`{kind}`.nb").facts["kernels"]
+        kernels = read_model(tmp_path / f"-a $b/`{kind}`.nb").facts.kernels
         assert any(place.startswith(kind) for places in kernels.values() for place in places)
     assert kernels["pool2d"] == ["arm/float/nchw"]
 

@@ -4,11 +4,16 @@ from dataclasses import replace
 
 import pytest
 
-from confc.lite import converter, data, kernels, passes, registry
-from confc.lite.places import Place, PlaceError, Sets, expand, parse, release_sets
-from confc.lite.registry import Pass, kernel_registered, pass_matches_kernels, pass_matches_targets
+from confc.runtimes.lite import converter, data, kernels, passes, registry
+from confc.runtimes.lite.places import Place, PlaceError, Sets, expand, parse, release_sets
+from confc.runtimes.lite.registry import (
+    Pass,
+    kernel_registered,
+    pass_matches_kernels,
+    pass_matches_targets,
+)
 
-LITE = registry.load("2.13")
+LITE = registry.load((2, 13))
 EVERYWHERE = Place("any", "any", "any")
 # What `any` stood for in lite/core/mir/pass_utils.cc in 2019.
 EARLY_SETS = Sets(
@@ -23,7 +28,7 @@ def inner(*texts, quantized=False):
 
 
 def reasons(*texts, **options):
-    return dict(passes.predict(LITE, inner(*texts), **options))
+    return dict(step[:2] for step in passes.predict(LITE, inner(*texts), **options))
 
 
 def coverage(ops, *texts, discard=()):
@@ -135,7 +140,7 @@ def test_reasons_for_skipping_a_pass():
     assert reasons("x86", discard=[fusion])[fusion] == "discarded"
     assert reasons("x86", blocks=2)[fusion] == "the model has control flow"
     assert reasons("x86")["memory_optimize_pass"] == "needs a place on arm or opencl"
-    bare = dict(passes.predict(replace(LITE, kernels={}), inner("x86")))
+    bare = dict(step[:2] for step in passes.predict(replace(LITE, kernels={}), inner("x86")))
     assert bare["lite_fc_fuse_pass"] == "this release has no kernel for fc"
 
 
@@ -176,18 +181,14 @@ def test_ops_that_leave_the_accelerator():
 
 
 def test_the_converter_differs_by_release():
-    assert Place("opencl", "int64") in converter.places_of(["opencl"], "2.13")
-    assert Place("opencl", "int64") not in converter.places_of(["opencl"], "2.12")
-    assert converter.places_of(["arm"], "2.12", fp16=True)[:2] == [parse("arm/fp16"), parse("arm")]
-    assert converter.knows("cambricon_mlu", "2.13")
-    assert not converter.knows("cambricon_mlu", "2.12")
-
-
-def test_a_newer_release_gets_the_newest_table():
-    assert [data.nearest(name) for name in ("2.12", "2.13", "2.20")] == ["2.12", "2.13", "2.13"]
+    assert Place("opencl", "int64") in converter.places_of(["opencl"], (2, 13))
+    assert Place("opencl", "int64") not in converter.places_of(["opencl"], (2, 12))
+    assert converter.places_of(["arm"], (2, 12), fp16=True)[:2] == [parse("arm/fp16"), parse("arm")]
+    assert converter.knows("cambricon_mlu", (2, 13))
+    assert not converter.knows("cambricon_mlu", (2, 12))
 
 
 def test_the_optimiser_table_names_real_passes():
-    known = {*LITE.passes, *registry.load("2.12").passes}
-    table = data.table("optimizer")
-    assert {*table["required"], *table["preparing"], *table["absorbs"]} <= known
+    known = {*LITE.passes, *registry.load((2, 12)).passes}
+    table = data.OPTIMIZER
+    assert {*table.required, *table.preparing, *table.absorbs} <= known

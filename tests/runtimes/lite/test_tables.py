@@ -5,9 +5,10 @@ import re
 
 import pytest
 
-from confc.lite import converter, kernels, passes, registry
-from confc.lite.places import parse, spelling
 from confc.models import read_model
+from confc.runtimes.lite import converter, kernels, passes, registry
+from confc.runtimes.lite.places import parse, spelling
+from confc.words import parse_version
 from tests import harness
 from tests.runtimes.lite.specs import MODELS
 
@@ -77,7 +78,7 @@ def test_kernels_match_the_wheels_list_of_ops_by_target(wheel):
         for column in columns
     }
     ops = {row.split()[0] for row in rows}
-    lite = registry.load(version)
+    lite = registry.load(parse_version(version))
     assert len(ops) > 250
     for name in ("kARM", "kOpenCL", "kMetal", "kXPU", "kHost", "kX86"):
         target = parse(name).target
@@ -91,7 +92,7 @@ def test_kernels_match_the_wheels_list_of_ops_by_target(wheel):
 
 def test_predicted_passes_are_those_in_the_log(wheel):
     version, env = wheel
-    lite = registry.load(version)
+    lite = registry.load(parse_version(version))
     twice = "lite_conv_elementwise_fuse_pass"
     plans = [
         (TINY, ["x86"], []),
@@ -106,7 +107,7 @@ def test_predicted_passes_are_those_in_the_log(wheel):
     results = optimise(env, [case(*plan) for plan in plans])
     for (folder, texts, discard), (status, log) in zip(plans, results, strict=True):
         places = kernels.inner_places([parse(text) for text in texts])
-        blocks = read_model(folder / "inference.pdmodel").facts["blocks"]
+        blocks = read_model(folder / "inference.pdmodel").facts.blocks
         predicted = passes.running(passes.predict(lite, places, discard, blocks))
         assert status == 0, log[-1000:]
         assert predicted == re.findall(r"== Finished running: (\w+)", log), texts
@@ -114,7 +115,7 @@ def test_predicted_passes_are_those_in_the_log(wheel):
 
 def test_a_model_is_refused_exactly_where_lite_finds_no_kernel(wheel):
     version, env = wheel
-    lite = registry.load(version)
+    lite = registry.load(parse_version(version))
     folders = [TINY, *(MODELS / name for name in ("sign", "branch", "mixed", "quantized"))]
     lists = [["host"], ["x86"], ["x86/int64"], ["x86/any"], ["arm"], ["arm/fp16"], ["xpu"]]
     plans = [(folder, texts) for folder in folders for texts in lists]
@@ -123,7 +124,7 @@ def test_a_model_is_refused_exactly_where_lite_finds_no_kernel(wheel):
     for (folder, texts), (status, log) in zip(plans, results, strict=True):
         model = read_model(folder / "inference.pdmodel")
         places = kernels.inner_places([parse(text) for text in texts], model.quantized)
-        running = passes.running(passes.predict(lite, places, blocks=model.facts["blocks"]))
+        running = passes.running(passes.predict(lite, places, blocks=model.facts.blocks))
         found = kernels.coverage(model.ops, kernels.ops_at(lite, places), running)
         refused += bool(found.missing)
         if found.missing:
@@ -142,7 +143,7 @@ def test_the_converter_looks_for_kernels_at_the_same_places(wheel, tmp_path):
         for one, fp16 in plans
     ]
     ours = [
-        case(TINY, map(str, converter.places_of(one.split(","), version, fp16)))
+        case(TINY, map(str, converter.places_of(one.split(","), parse_version(version), fp16)))
         for one, fp16 in plans
     ]
     results = optimise(env, opted + ours, verbosity=5)

@@ -4,7 +4,8 @@ from functools import partial
 
 import pytest
 
-from confc.checks.converted_ops import first_versions
+from confc.runtimes import FOLDER
+from confc.runtimes.ops import first_versions
 from tests.harness import ROOT, TINY_OUTPUT, build, compile_cpp, environment, ppocr, run
 from tests.harness.targets import beside_targets
 from tests.runtimes.openvino.specs import EVERY_KIND, TARGETS
@@ -150,8 +151,11 @@ def test_cpp_runs_ppocr_and_every_setting(folder, ocr):
 @pytest.mark.parametrize("runtime", ["openvino", "fastdeploy"])
 def test_the_table_of_paddle_ops_is_the_runtimes(runtime):
     # Every eighth op, the newest ones, and some that no version has.
-    known = first_versions("openvino", "openvino")
+    known = first_versions(FOLDER / "openvino/tables/paddle_ops.toml", "openvino")
     names = {*list(known)[::8], *list(known)[-4:], "mul", "conv3d", "lstm"}
     flags = ["--fastdeploy"] if runtime == "fastdeploy" else []
     done = environment(runtime).run(ROOT / "tools/openvino_ops.py", *flags, input=" ".join(names))
-    assert set(done.stdout.split()) == names & first_versions(runtime, "openvino").keys()
+    assert (
+        set(done.stdout.split())
+        == names & first_versions(FOLDER / runtime / "tables/paddle_ops.toml", "openvino").keys()
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from confc.checks.cinn import whitelist
+from confc.runtimes.paddle.data import CINN
 from tests.harness import TINY_OUTPUT
 from tests.runtimes.paddle.drivers import drive
 from tests.runtimes.paddle.support import VERSIONS, generate, numbers, wheel
@@ -36,7 +36,7 @@ def test_env_files_have_the_flags_only_if_every_model_uses_cinn(
 
 
 def test_auto_takes_cinn_for_exactly_the_whitelist(tmp_path):
-    names = [*whitelist(), "ResNet", "resnet50", "PP-OCRv4_mobile_det"]
+    names = [*CINN.whitelist, "ResNet", "resnet50", "PP-OCRv4_mobile_det"]
     models = {f"m{i}": ("tiny-pir1", f'architecture = "{name}"') for i, name in enumerate(names)}
     text = (generate(tmp_path, "3.2", models, 'paddle.compiler = "auto"') / "app.py").read_text()
     taken = ["_try_cinn(" in part for part in text.split("def _configure_m")[1:]]

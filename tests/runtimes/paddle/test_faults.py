@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from confc.checks.paddle_passes import known_passes
+from confc.runtimes.paddle.passes import known_passes
 from tests.harness import TINY_OUTPUT, check, ppocr, spec
 from tests.runtimes.paddle.support import generate, has_avx512, sections, wheel
 

@@ -7,12 +7,12 @@ import sys
 
 import pytest
 
-from confc.checks.cinn import whitelist
-from confc.checks.flags import known_flags
-from confc.checks.paddle_passes import pipelines
-from confc.tables import load_table
-from confc.tables.conditions import Condition
-from confc.tables.runtime import runtime_table
+from confc.pipeline import runtime_named
+from confc.rules.conditions import Condition
+from confc.rules.loader import parse
+from confc.runtimes.paddle.data import CINN, TABLES
+from confc.runtimes.paddle.flags import known_flags
+from confc.runtimes.paddle.passes import pipelines
 from tests.harness import ROOT, build, compile_c, compile_cpp
 from tests.harness.cache import cached
 from tests.harness.environments import uv
@@ -37,13 +37,22 @@ SetCpuMathLibraryNumThreads SetMkldnnOp EnableMkldnnQuantizer EnableMkldnnBfloat
 SetBfloat16Op SetModelBuffer EnableMemoryOptim EnableProfile DisableGlogInfo SetInvalid
 EnableGpuMultiStream PartiallyRelease DeletePass InsertPass AppendPass
 """
+# Those that no row spells, and why.
+UNCALLED = {
+    "CollectShapeRangeInfo": "called by load() with collect_shapes",
+    "DisableONNXRuntime": "a new Config has it off",
+    "EnableMkldnnQuantizer": "refused by the rule on onednn.quantizer",
+    "EnableNpu": "gone since 2.5; device ascend is EnableCustomDevice with npu",
+    "PartiallyRelease": "internal to Paddle",
+    "SetInvalid": "internal to Paddle",
+}
 
 
 @pytest.mark.parametrize("setter", SETTERS.split())
 def test_each_setter_has_a_row(setter):
-    spellings = [row.spellings.get("c", "") for row in runtime_table("paddle").calls]
+    spellings = [row.spellings.get("c", "") for row in runtime_named("paddle").own_rows.call]
     called = any(text.startswith(f"PD_Config{setter}(") for text in spellings)
-    assert called != (setter in load_table("paddle/calls.toml")["uncalled"])
+    assert called != (setter in UNCALLED)
 
 
 @pytest.mark.runtime
@@ -79,8 +88,8 @@ def test_the_lists_are_those_of_paddlex():
         for node in ast.parse(next(folder.rglob(name)).read_text("utf-8")).body
         if isinstance(node, ast.Assign)
     }
-    assert set(whitelist()) == set(lists["CINN_WHITELIST"])
-    faults = {row["name"]: row for row in runtime_table("paddle").rows("fault")}
+    assert set(CINN.whitelist) == set(lists["CINN_WHITELIST"])
+    faults = {row["name"]: row for row in parse(TABLES / "blocklists.toml")["fault"]}
     for fault, theirs in ("tensorrt", "TRT"), ("onednn", "MKLDNN"), ("new-ir", "NEWIR"):
         ours, names = (
             faults[f"{fault}-blocklist"]["when"]["architecture"],

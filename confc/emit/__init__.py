@@ -1,1 +1,0 @@
-"""From planned targets to files on disk."""

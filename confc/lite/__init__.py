@@ -1,1 +1,0 @@
-"""What Paddle Lite would do with a model at some places, answered from tables alone."""

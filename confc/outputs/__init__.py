@@ -1,0 +1,59 @@
+"""The kinds of output, and those that each target has."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from confc.diagnostics import Report
+from confc.ir import Program
+from confc.outputs.added import AddedFile
+from confc.outputs.base import Job, Output
+from confc.outputs.cmake import CMake
+from confc.outputs.code import Code
+from confc.outputs.env import EnvFile
+from confc.runtimes import load_runtime
+from confc.spec.schema import Extension
+from confc.write import OutputFile
+
+# The words of `emit`, each with its other spellings.
+OUTPUTS: dict[str, tuple[Output, tuple[str, ...]]] = {
+    "env": (EnvFile("env", "{name}.env"), ()),
+    "sh": (EnvFile("sh", "{name}.sh"), ("shell", "bash")),
+    "python": (Code(".py"), ("py",)),
+    "cpp": (Code(".hpp"), ("c++", "hpp")),
+    "c": (Code(".h"), ()),
+    "cmake": (CMake(), ()),
+    "systemd": (EnvFile("systemd", "{name}.systemd.env"), ()),
+    "powershell": (EnvFile("powershell", "{name}.ps1"), ("pwsh", "ps1")),
+    "configmap": (EnvFile("configmap", "{name}.configmap.yaml"), ()),
+}
+
+
+def extensions() -> Iterator[Extension]:
+    for word, (output, spellings) in OUTPUTS.items():
+        yield Extension(output.schemas, {"emit": (word,)}, {"emit": dict.fromkeys(spellings, word)})
+
+
+class Outputs:
+    """The outputs of one program's targets."""
+
+    def __init__(self, program: Program) -> None:
+        self._custom: list[Output] = []
+        if program.templates:
+            from confc.outputs.custom import CustomTemplates  # the sandbox is slow to import
+
+            self._custom.append(CustomTemplates(program.spec.parent, program.templates))
+
+    def of(self, job: Job) -> list[Output]:
+        added = map(AddedFile, job.runtime.own_rows.output)
+        return [*(OUTPUTS[word][0] for word in job.target.emit), *added, *self._custom]
+
+
+def render(program: Program, report: Report, folder: Path | None = None) -> Iterator[OutputFile]:
+    """The files for that output folder, one at a time."""
+    outputs = Outputs(program)
+    for target in program.targets:
+        job = Job(program, target, load_runtime(target.runtime, program.schema), folder)
+        for output in outputs.of(job):
+            for file in output.files(job, report):
+                job.paths.add(file.path.casefold())
+                yield file

@@ -1,0 +1,52 @@
+"""What every kind of output has."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+from confc.diagnostics import Report
+from confc.ir import Deployment, Program, Target
+from confc.outputs.context import context
+from confc.runtimes.base import Runtime
+from confc.write import OutputFile
+
+
+@dataclass
+class Job:
+    """One target, to be checked or rendered."""
+
+    program: Program
+    target: Target
+    runtime: Runtime
+    folder: Path | None = None  # where its files will lie, if not in the usual place
+    paths: set[str] = field(default_factory=set)  # of its files so far, in folded case
+
+    @cached_property
+    def context(self) -> dict[str, Any]:
+        return context(self.program, self.target, self.runtime.about)
+
+    def render(self, template: str, file: str, executable: bool = False, **more: Any) -> OutputFile:
+        """`file` is a path in the target's folder, in which {name} is the module's name."""
+        from confc.outputs.engine import render_template  # only checking needs no Jinja
+
+        text = render_template(template, self.context | more)
+        path = f"{self.target.code_name}/{file.format(name=self.program.name)}"
+        return OutputFile(path, text.encode(), executable)
+
+
+class Output(Protocol):
+    """One word of `emit`, a file that a runtime adds, or the spec's own templates."""
+
+    schemas: tuple[str, ...] = ()  # its tables of settings, each described by schemas/NAME.json
+
+    def honours(self, job: Job, deployment: Deployment) -> Collection[str]:
+        """The settings that reach its files."""
+        return ()
+
+    def check(self, job: Job, report: Report) -> None:
+        """Reports what its files could not carry."""
+        return
+
+    def files(self, job: Job, report: Report) -> Iterator[OutputFile]: ...

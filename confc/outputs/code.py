@@ -1,0 +1,30 @@
+"""The loader, in Python, C++ or C."""
+
+from collections.abc import Collection, Iterator
+
+from confc.diagnostics import Report
+from confc.ir import Deployment
+from confc.outputs.base import Job, Output
+from confc.tables import ENV
+from confc.write import OutputFile
+
+
+class Code(Output):
+    def __init__(self, suffix: str) -> None:
+        self.suffix = suffix
+
+    def honours(self, job: Job, deployment: Deployment) -> Collection[str]:
+        """All of them: planning has refused or dropped any that has no call."""
+        return deployment.values.keys()
+
+    def check(self, job: Job, report: Report) -> None:
+        target = job.target
+        for name in target.variables_like(ENV.read_at_launch):
+            if ENV.limits.keys().isdisjoint(target.emit):
+                message = f"{name} is read as a process starts, so generated code sets it too late"
+                help = 'add an env file, such as "sh", to emit, and read it before you start '
+                help += "the program"
+                report.warning("no-effect", message, help, target.at(f"env.{name}").key, target)
+
+    def files(self, job: Job, report: Report) -> Iterator[OutputFile]:
+        yield job.render(f"{job.runtime.name}/loader{self.suffix}.j2", "{name}" + self.suffix)

@@ -1,0 +1,65 @@
+"""What confc's own templates are given."""
+
+import hashlib
+from typing import Any
+
+from confc.ir import Deployment, Program, Target, Variable
+from confc.runtimes.base import About
+from confc.tables import ENV
+from confc.words import show
+
+# Keys that have no bearing on what a cached engine or an optimised model holds.
+_UNKEYED = {"path", "params", "cache_dir", "threads", "profile", "verbose", "allow", "tolerance"}
+_UNKEYED |= {"emit", "extends", "only", "workers"}
+
+
+def context(program: Program, target: Target, about: About) -> dict[str, Any]:
+    deployments = target.deployments
+    return {
+        "name": program.name,
+        "target": target,
+        "title": about.title,
+        "system": target.platform.partition("-")[0],
+        "version": about.table_version(target.version),
+        "deployments": deployments,
+        "devices": {deployment["device"] for deployment in deployments},
+        "off_cpu": any(deployment["device"] != "cpu" for deployment in deployments),
+        "backends": {deployment["backend"] for deployment in deployments},
+        "engines": {deployment["engine"] for deployment in deployments},
+        "env": target.env,
+        "read_on_import": target.variables_like(about.read_on_import),
+        "read_at_launch": target.variables_like(ENV.read_at_launch),
+        "workers": target.settings["workers"].value if "workers" in target.settings else 1,
+        "auto_threads": any(deployment.get("threads") == "auto" for deployment in deployments),
+        "fixed_device": any(map(_has_fixed_device, deployments)),
+        "uses_cache_dir": any("cache_dir" in deployment.honoured for deployment in deployments),
+        "uses_cache_folder": any(
+            isinstance(arg, Variable) and arg.name == "cache"
+            for deployment in deployments
+            for call in deployment.calls
+            for arg in call.args
+        ),
+    }
+
+
+def _has_fixed_device(deployment: Deployment) -> bool:
+    """Whether it runs on a device whose index the runtime does not let one choose."""
+    return "device_id" in deployment.values and "device_id" not in deployment.honoured
+
+
+def cache_key(deployment: Deployment) -> str:
+    """A digest of the settings. Start-up adds the model's bytes, and what the runtime tells."""
+    lines = [
+        f"{key}={show(setting.value)}"
+        for key, setting in sorted(deployment.settings.items())
+        if key not in _UNKEYED
+    ]
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
+
+
+def input_table(deployment: Deployment) -> dict[str, dict[str, tuple[int, ...]]]:
+    """Generated code's INPUTS: always min, opt and max, so that code can move between targets."""
+    return {
+        name: shapes._asdict() | ({"shape": shapes.min} if shapes.fixed else {})
+        for name, shapes in deployment.inputs.items()
+    }

@@ -1,0 +1,91 @@
+"""The Jinja environment of confc's own templates."""
+
+import contextlib
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import jinja2
+from jinja2.bccache import Bucket
+
+from confc.ir import Deployment
+from confc.outputs import layout, literals, quoting
+from confc.outputs.context import cache_key, input_table
+from confc.resources import resource_folder
+from confc.version import __version__
+from confc.words import show_version
+
+# Jinja's defaults suit HTML: they drop the last line break, and print an unknown name as nothing.
+OPTIONS: dict[str, Any] = {
+    "undefined": jinja2.StrictUndefined,
+    "trim_blocks": True,
+    "lstrip_blocks": True,
+    "keep_trailing_newline": True,
+}
+QUOTING: dict[str, Callable[..., str]] = {
+    "python": literals.python,
+    "cpp": literals.cpp,
+    "c": literals.c,
+    "sh": literals.shell,
+    "powershell": quoting.powershell,
+    "systemd": quoting.systemd,
+    "yaml": quoting.yaml,
+    "cmake": quoting.cmake,
+}
+
+
+class _Bytecode(jinja2.FileSystemBytecodeCache):
+    """Compiling the templates costs more than the rest of a small build, so the result is kept.
+
+    An entry holds a checksum of its template. Without a writable cache, builds are only slower.
+    """
+
+    def __init__(self) -> None:
+        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        versions = f"{__version__}-jinja{jinja2.__version__}-{sys.implementation.cache_tag}"
+        super().__init__(os.path.join(home, "confc", versions), "%s")
+
+    def get_cache_key(self, name: str, filename: str | None = None) -> str:
+        return super().get_cache_key(name)  # not by path, or each environment would add its own
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with contextlib.suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with contextlib.suppress(OSError):
+            os.makedirs(self.directory, mode=0o700, exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
+@cache
+def environment() -> jinja2.Environment:
+    cached = _Bytecode()
+    engine = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(resource_folder("templates")),
+        bytecode_cache=cached if os.path.isabs(cached.directory) else None,
+        auto_reload=False,
+        cache_size=-1,
+        **OPTIONS,
+    )
+    engine.globals.clear()
+    engine.filters.update(
+        QUOTING,
+        statements=layout.statements,
+        wrap=layout.wrap,
+        cache_key=cache_key,
+        input_table=input_table,
+        dotted=show_version,
+        distinct=lambda items: sorted(set(items)),
+        having=lambda deployments, key: [d for d in deployments if d.get(key)],
+        setting=Deployment.get,
+        chosen=lambda options: [option for option, wanted in options.items() if wanted],
+    )
+    return engine
+
+
+def render_template(name: str, values: dict[str, Any]) -> str:
+    return environment().get_template(name).render(values)

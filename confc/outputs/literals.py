@@ -1,0 +1,116 @@
+"""How each language spells a value. Text from a spec passes through here, and so stays text."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from confc.ir import FilePath, Size, Symbol, Variable, as_text
+
+_PYTHON_ESCAPED = re.compile(r"[^ -~]|\\")
+# "?" could start a trigraph, and MSVC reads other bytes in the machine's code page.
+_C_ESCAPED = re.compile(rb'[^ -~]|[\\"?]')
+_SHELL_SAFE = re.compile(r"[A-Za-z0-9_./:,=@+%-]+")
+
+
+@lru_cache(maxsize=1024)
+def python_string(text: str) -> str:
+    body = _PYTHON_ESCAPED.sub(_python_escape, text)
+    # As formatters do, take the quotes that need fewer escapes.
+    quote = "'" if text.count('"') > text.count("'") else '"'
+    return quote + body.replace(quote, "\\" + quote) + quote
+
+
+def _python_escape(match: re.Match[str]) -> str:
+    char = match[0]
+    return char if char.isalnum() else char.encode("unicode_escape").decode()
+
+
+@lru_cache(maxsize=1024)
+def c_string(text: str) -> str:
+    # Three-digit octal, since a hex escape would swallow the digits that follow it.
+    escaped = _C_ESCAPED.sub(
+        lambda match: b"\\" + (match[0] if match[0] in b'\\"?' else b"%03o" % match[0][0]),
+        text.encode("utf-8", "surrogateescape"),
+    )
+    return f'"{escaped.decode()}"'
+
+
+def shell(text: object) -> str:
+    """One word for a POSIX shell."""
+    word = as_text(text)
+    return word if _SHELL_SAFE.fullmatch(word) else "'" + word.replace("'", "'\\''") + "'"
+
+
+def python(value: object) -> str:
+    if isinstance(value, str):
+        return python_string(value)
+    if isinstance(value, Variable):
+        name = "_cache_folder(setup)" if value.name == "cache" else f"setup.{value.name}"
+        return f"str({name})" if value.text and value.name in ("threads", "device_id") else name
+    if isinstance(value, FilePath):
+        return f"setup.path({python_string(value.text)})"
+    if isinstance(value, Symbol):
+        return value.spellings["python"]
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{python(k)}: {python(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(python, value))}]"
+    if isinstance(value, frozenset):
+        return "{" + ", ".join(map(python, sorted(value))) + "}" if value else "set()"
+    return _number(value).replace("e+", "e") if value is not None else "None"
+
+
+def cpp(value: object) -> str:
+    if isinstance(value, Variable):
+        name = "detail::CacheFolder(setup)" if value.name == "cache" else f"setup.{value.name}"
+        number = value.name in ("threads", "device_id")
+        return f"std::to_string({name})" if value.text and number else name
+    if isinstance(value, FilePath):
+        return f"setup.Path({c_string(value.text)})"
+    if isinstance(value, Symbol):
+        return value.spellings["cpp"]
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{{{cpp(k)}, {cpp(v)}}}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple | frozenset):
+        items = sorted(value) if isinstance(value, frozenset) else value
+        # Two bare literals in braces could be taken for a pair of iterators.
+        pair = len(items) == 2 and all(isinstance(item, str) for item in items)
+        return "{" + ", ".join(f"std::string({cpp(i)})" if pair else cpp(i) for i in items) + "}"
+    return _c_scalar(value)
+
+
+def c(value: object) -> str:
+    """Lists become the arrays that a C API takes."""
+    if isinstance(value, Variable):
+        return f"setup->{value.name}"
+    if isinstance(value, Symbol):
+        return value.spellings["c"]
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, Mapping):  # shapes by name
+        return _array("int32_t*", (_array("int32_t", map(c, shape)) for shape in value.values()))
+    if isinstance(value, list | tuple | frozenset):
+        items = sorted(value) if isinstance(value, frozenset) else value
+        texts = all(isinstance(item, str) for item in items)
+        return _array("const char*" if texts else "size_t", map(c, items))
+    return _c_scalar(value)
+
+
+def _array(element: str, items: Iterable[str]) -> str:
+    text = ", ".join(items)
+    return f"({element}[]){{{text}}}" if text else "NULL"
+
+
+def _c_scalar(value: object) -> str:
+    if isinstance(value, str):
+        return c_string(value)
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    wide = isinstance(value, Size) or (isinstance(value, int) and abs(value) >= 2**31)
+    return f"{_number(value)}LL" if wide else _number(value)
+
+
+def _number(value: object) -> str:
+    if not isinstance(value, int | float):
+        raise TypeError(f"no literal for {value!r}")
+    return repr(value)

@@ -1,0 +1,112 @@
+"""Plans a target's calls, and sees that they say all that the spec says, in every language."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from confc.diagnostics import BUILT_IN, Report
+from confc.ir import LANGUAGES, Call, Deployment, Setting, Target
+from confc.plan.calls import calls_of
+from confc.plan.honour import assignment, check_honoured, versions_that_can
+from confc.rules.vocabulary import answers
+from confc.runtimes.base import Runtime
+from confc.words import listing, show, show_version
+
+# A language that can't say one of these can't load the model at all.
+_HARDWARE = frozenset({"device", "backend", "format"})
+
+
+def plan(target: Target, runtime: Runtime, others: Collection[str], report: Report) -> Target:
+    """`others` are the settings that belong to outputs, and so need no call."""
+    planned = [(d, list(calls_of(d, answers(d), runtime))) for d in target.deployments]
+    emit = _languages_kept(target, planned, runtime, report)
+    languages: list[str] = [name for name in emit if name in runtime.about.languages]
+    deployments = []
+    for deployment, calls in planned:
+        calls = [call for call in calls if _keeps(call, languages, deployment, runtime, report)]
+        honoured = frozenset(key for call in calls for key in call.honours)
+        dropped = check_honoured(deployment, honoured.union(others), runtime, report)
+        printed = tuple(call for call in calls if call.spellings)
+        deployments.append(replace(deployment, calls=printed, honoured=honoured, dropped=dropped))
+    added = {
+        f"env.{name}": Setting(text, BUILT_IN)
+        for library in (runtime, *runtime.backends)
+        for name, text in library.environment(target).items()
+    }
+    settings = {**added, **target.settings}
+    return replace(target, settings=settings, deployments=tuple(deployments), emit=emit)
+
+
+def _titles(languages: Iterable[str], last: str = "and") -> str:
+    return listing((LANGUAGES[name] for name in languages), last)
+
+
+def _languages_kept(
+    target: Target, planned: list[tuple[Deployment, list[Call]]], runtime: Runtime, report: Report
+) -> tuple[str, ...]:
+    """`emit`, less the languages that can't reach the target's hardware."""
+    emit, about = dict.fromkeys(target.emit), runtime.about
+    for language in (name for name in LANGUAGES if name in target.emit):
+        title = LANGUAGES[language]
+        if language not in about.languages:
+            message, at = (
+                f"confc generates no {title} for {about.title}",
+                target.at_item("emit", language),
+            )
+            help = f'remove "{language}" from emit; there is {_titles(about.languages)}'
+            report.error("unsupported-language", message, help, at, target)
+            continue
+        for deployment, calls in planned:
+            for call in (c for c in calls if c.spellings and language not in c.spellings):
+                if not (keys := [key for key in call.subjects if key in _HARDWARE]):
+                    continue
+                emit.pop(language, None)
+                lack = (
+                    f"{about.title} has no {title} call for {keys[0]} {show(deployment[keys[0]])}"
+                )
+                use = f"use {_titles(call.spellings, 'or')}"
+                if target.written("emit"):
+                    help, at = (
+                        f'remove "{language}" from emit, and {use}',
+                        target.at_item("emit", language),
+                    )
+                    report.error("unsupported-language", lack, help, at, deployment)
+                else:
+                    message, at = f"{lack}, so no {title} is generated", deployment.at(*keys)
+                    report.note("unsupported-language", message, use, at, deployment)
+                break
+    return tuple(emit)
+
+
+def _keeps(
+    call: Call, languages: list[str], deployment: Deployment, runtime: Runtime, report: Report
+) -> bool:
+    """Whether to keep a call. If a language lacks it, it is an error where somebody asked for it.
+
+    Where it only carries a built-in default, every language drops it, so that they stay alike.
+    """
+    lacking = [name for name in languages if name not in call.spellings] if call.spellings else []
+    if not lacking:
+        return True
+    wanted = {
+        runtime.schema.key(name).name
+        for name, setting in deployment.settings.items()
+        if setting.origin.written or setting.origin.avoids_fault
+    }
+    asked = [key for key in call.subjects if key in wanted]
+    if call.subjects and not asked:
+        return False
+    what = assignment(asked[0], deployment, runtime) if asked else call.name
+    fixes = [f"keep emit to {_titles(call.spellings)}, which can"]
+    if asked and (versions := versions_that_can(asked[0], lacking, deployment, runtime)):
+        fixes.append(f"use {runtime.name} {versions}")
+    if asked and deployment.written(asked[0]):
+        fixes.append(f"remove {asked[0]}")
+    elif asked:
+        what += f" (the way round {deployment.origin_of(asked[0]).note})"
+    subject = f"{runtime.name}@{show_version(deployment.shared.version)}"
+    message, at = (
+        f"{_titles(lacking)} on {subject} has no call for {what}",
+        deployment.at(*asked, "emit"),
+    )
+    report.error("unsupported-language", message, ", or ".join(fixes), at, deployment)
+    return True

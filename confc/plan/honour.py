@@ -1,0 +1,97 @@
+"""A written setting that no row gave effect to would be ignored, and so is an error."""
+
+from confc.diagnostics import Report
+from confc.ir import Deployment
+from confc.plan.calls import calls_of, keys_behind
+from confc.rules.vocabulary import answers
+from confc.runtimes.base import Runtime
+from confc.spec.schema import choices
+from confc.words import brief, listing, show, show_version
+
+# Settings that confc itself gives effect to, whatever the runtime.
+OWN = frozenset({"format", "inputs", "allow", "tolerance"})
+
+
+def asked_for(deployment: Deployment, runtime: Runtime) -> list[str]:
+    """The written settings that something has to honour: a default asks for nothing."""
+    return [
+        name
+        for name, (value, origin, _) in sorted(deployment.settings.items())
+        if origin.written
+        and (key := runtime.schema.key(name)).group == "setting"
+        and key.name not in OWN
+        and value not in (runtime.schema.defaults[key.name], ())
+    ]
+
+
+def check_honoured(
+    deployment: Deployment, honoured: frozenset[str], runtime: Runtime, report: Report
+) -> frozenset[str]:
+    """Reports each such setting, and returns those that the user allows to be dropped."""
+    dropped = set()
+    for name in asked_for(deployment, runtime):
+        key, origin = runtime.schema.key(name).name, deployment.origin_of(name)
+        if key in honoured or key == "backend" or report.blames(origin, deployment.label):
+            continue
+        # A refused value may be why no row applies.
+        if deployment.unknown and not deployment.unknown.isdisjoint(keys_behind(key, runtime)):
+            continue
+        backend, engine = deployment.shared.uses
+        where = backend if engine == "none" else f"{backend} with engine {engine}"
+        message = (
+            f"{runtime.about.title} can't honour {assignment(name, deployment, runtime)} "
+            f"(backend {where}, on {deployment['device']})"
+        )
+        help = _help(name, deployment, runtime)
+        if name in ("device", "engine"):  # allow never buys a silent fallback
+            report.error("unsupported-combination", message, help, origin)
+        elif not report.error(f"unsupported-setting/{name}", message, help, origin, deployment):
+            dropped.add(name)
+    return frozenset(dropped)
+
+
+def assignment(key: str, deployment: Deployment, runtime: Runtime) -> str:
+    value = deployment.get(key)
+    plain = value is None or runtime.schema.key(key).kind in ("size", "path")
+    return key if plain else f"{key} = {brief(value)}"
+
+
+def _help(name: str, deployment: Deployment, runtime: Runtime) -> str:
+    key, fixes = runtime.schema.key(name), []
+    if versions := versions_that_can(name, [], deployment, runtime):
+        fixes.append(f"use {runtime.name} {versions}")
+    rows, values = runtime.rows(deployment.shared.uses), answers(deployment)
+    others = [
+        word
+        for word in choices(key.schema)
+        if (word == key.default or _can(name, {name: word}, [], deployment, runtime))
+        and rows.errors(values | {name: word}) <= rows.errors(values)
+    ]
+    if set(others) - {key.default}:
+        fixes.append(f"choose {listing(map(show, others), 'or')}")
+    return ", or ".join([*fixes, "remove it here, and keep it to the targets that can"])
+
+
+def versions_that_can(
+    key: str, languages: list[str], deployment: Deployment, runtime: Runtime
+) -> str:
+    versions = [
+        show_version(version)
+        for version in runtime.about.versions
+        if _can(key, {"version": version}, languages, deployment, runtime)
+    ]
+    return " to ".join(dict.fromkeys(versions[:1] + versions[-1:]))
+
+
+def _can(
+    key: str,
+    changes: dict[str, object],
+    languages: list[str],
+    deployment: Deployment,
+    runtime: Runtime,
+) -> bool:
+    """Whether the key would be honoured, in these languages, after the changes."""
+    return any(
+        runtime.schema.key(key).name in call.honours and call.spellings.keys() >= set(languages)
+        for call in calls_of(deployment, answers(deployment) | changes, runtime)
+    )

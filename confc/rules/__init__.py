@@ -1,0 +1,1 @@
+"""The language of the tables' rows, and the loader that checks them."""

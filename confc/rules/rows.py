@@ -1,0 +1,211 @@
+"""The kinds of row. docs/tables.md says what each does."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from confc.diagnostics import Severity
+from confc.ir import LANGUAGES, Symbol
+from confc.models import Dialect
+from confc.rules.conditions import ALWAYS, Condition, Values
+from confc.rules.loader import Mistake, convert, one_of, read_table, under
+from confc.rules.vocabulary import Vocabulary
+
+When = Annotated[Condition, Vocabulary.condition]
+Key = Annotated[str, Vocabulary.key]
+Message = Annotated[str, Vocabulary.message]
+Assignments = Annotated[Mapping[str, Any], Vocabulary.settings]
+Backends = tuple[Annotated[str, lambda vocabulary, word: vocabulary.value("backend", word)], ...]
+
+
+def _device(vocabulary: Vocabulary, word: Any) -> Any:
+    return word if word == "custom" else vocabulary.value("device", word)
+
+
+Device = Annotated[str, _device]
+
+
+class Default(NamedTuple):
+    set: Assignments
+    when: When = ALWAYS
+    why: str = "built-in"
+
+    def check(self, vocabulary: Vocabulary) -> None:
+        for name in set(self.when.keys).intersection(vocabulary.derived):
+            raise Mistake(f"{name} is derived after the defaults", "ask about settings", "when")
+
+
+class Argument(NamedTuple):
+    key: str = ""
+    value: Any = None  # a constant, in place of a key
+    unit: Literal["B", "KiB", "MiB", "GiB"] | None = None
+    enum: str = ""
+    text: bool = False
+
+
+def _argument(vocabulary: Vocabulary, written: Any) -> Any:
+    if not isinstance(written, dict):
+        written = {"key": written} if isinstance(written, str) else {"value": written}
+    return convert(Argument, written, vocabulary)
+
+
+class CallRow(NamedTuple):
+    when: When = ALWAYS
+    name: str = ""
+    honours: tuple[Key, ...] = ()
+    each: Annotated[str, Vocabulary.name] = ""
+    args: tuple[Annotated[Argument, _argument], ...] = ()
+    python: str | None = None
+    cpp: str | None = None
+    c: str | None = None
+
+    @property
+    def spellings(self) -> dict[str, str]:
+        """Empty for a setting that takes effect without a call."""
+        return {name: text for name in LANGUAGES if (text := getattr(self, name)) is not None}
+
+    def check(self, vocabulary: Vocabulary) -> None:
+        for arg in self.args:
+            local = self.each and arg.key.partition(".")[0] in ("item", "name")
+            if arg.key and arg.key != "$cache" and not local:
+                under("args", vocabulary.name, arg.key)
+            if arg.enum:
+                under("args", _check_enum, arg, vocabulary)
+        for language, text in self.spellings.items():
+            known = [f"{n}{form}" for n in range(len(self.args)) for form in ("", ":count")]
+            for field in re.findall(r"\{([^{}]*)\}", text.replace("{{", "")):
+                under(language, one_of, known, field, "argument")
+            if not self.name:
+                raise Mistake("name is missing", "a row that makes a call has one")
+
+
+def _check_enum(arg: Argument, vocabulary: Vocabulary) -> None:
+    for member in vocabulary.enums[one_of(vocabulary.enums, arg.enum, "enum")]:
+        try:
+            vocabulary.value(arg.key, {"true": True, "false": False}.get(member, member))
+        except Mistake as mistake:
+            raise Mistake(f"in [enum.{arg.enum}], {mistake.message}", mistake.help) from None
+
+
+def _member(_: Vocabulary, member: Any) -> Any:
+    if not isinstance(member, dict):
+        return member
+    return Symbol({one_of(LANGUAGES, name, "language"): text for name, text in member.items()})
+
+
+class Rule(NamedTuple):
+    when: When
+    code: Annotated[str, Vocabulary.code]
+    message: Message
+    help: Message
+    severity: Severity = "error"
+    at: tuple[Key, ...] = ()
+    too_new: bool = False  # then the next entry of `path` is taken, if one suits
+    source: str = ""
+
+
+class Way(NamedTuple):
+    """A way round a known fault."""
+
+    set: Assignments
+    does: str
+    when: When = ALWAYS
+    cost: str = ""
+    undoes: tuple[Key, ...] = ()
+
+
+class Fault(NamedTuple):
+    when: When
+    name: str
+    effect: Message
+    source: str
+    way: tuple[Way, ...] = ()
+    help: Message = ""
+    at: tuple[Key, ...] = ()
+
+
+class Join(NamedTuple):
+    when: When = ALWAYS
+    formats: Mapping[Dialect, Backends] = {}
+    devices: Mapping[Device, Backends] = {}
+    only: Mapping[Dialect, tuple[Device, ...]] = {}
+    instead: Mapping[Device, str] = {}
+
+
+class Engine(NamedTuple):
+    name: Annotated[str, lambda vocabulary, word: vocabulary.value("engine", word)]
+    backend: Annotated[str, lambda vocabulary, word: vocabulary.value("backend", word)]
+    devices: tuple[Device, ...]
+    formats: tuple[Dialect, ...]
+    when: When = ALWAYS
+
+
+class Passthrough(NamedTuple):
+    """The keys that a runtime reads from an open table."""
+
+    table: Key
+    keys: tuple[str, ...]
+    when: When = ALWAYS
+    owned: Mapping[str, Key] = {}  # keys that a setting of the spec already writes
+    otherwise: str = "ignores it"
+
+
+class FileRow(NamedTuple):
+    """A file that a runtime adds to a target, whatever `emit` says."""
+
+    template: str
+    file: str
+    honours: tuple[Key, ...]
+    when: When = ALWAYS
+    executable: bool = False
+
+
+class Search(NamedTuple):
+    """What `tune` tries. A key comes after those that decide whether it concerns a deployment."""
+
+    key: Key
+    values: tuple[Any, ...]
+    depends_on_machine: bool = False
+
+    def check(self, vocabulary: Vocabulary) -> None:
+        for value in self.values:
+            under("values", vocabulary.value, self.key, value)
+
+
+class PlainRun(NamedTuple):
+    """A way to get the outputs that `verify` compares with. The lowest rank that runs is taken."""
+
+    rank: int
+    set: Assignments
+
+
+class Rows(NamedTuple):
+    """One file of rows, or several joined."""
+
+    source: str
+    enum: Mapping[str, Mapping[str, Annotated[Any, _member]]] = {}
+    default: tuple[Default, ...] = ()
+    call: tuple[CallRow, ...] = ()
+    rule: tuple[Rule, ...] = ()
+    fault: tuple[Fault, ...] = ()
+    join: tuple[Join, ...] = ()
+    engine: tuple[Engine, ...] = ()
+    passthrough: tuple[Passthrough, ...] = ()
+    output: tuple[FileRow, ...] = ()
+    search: tuple[Search, ...] = ()
+    reference: tuple[PlainRun, ...] = ()
+
+    def errors(self, values: Values) -> set[Rule]:
+        """The rules that these values break."""
+        return {rule for rule in self.rule if rule.severity == "error" and rule.when.holds(values)}
+
+
+def load_rows(files: Iterable[Path], vocabulary: Vocabulary) -> Rows:
+    return join_rows([read_table(file, Rows, vocabulary) for file in files])
+
+
+def join_rows(parts: Sequence[Rows]) -> Rows:
+    enums = {name: members for part in parts for name, members in part.enum.items()}
+    kinds = {kind: sum((getattr(part, kind) for part in parts), ()) for kind in Rows._fields[2:]}
+    return Rows("", enums, **kinds)

@@ -1,0 +1,1 @@
+"""FastDeploy, and the backends that only it hosts."""

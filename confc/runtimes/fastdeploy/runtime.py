@@ -1,0 +1,97 @@
+"""FastDeploy's API, over the backends that it hosts."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from confc.diagnostics import Report
+from confc.ir import Deployment, Facts, as_text
+from confc.rules.loader import read_table
+from confc.runtimes.base import Runtime
+from confc.runtimes.fastdeploy.backends import Poros, Sophgo
+from confc.runtimes.fastdeploy.model_classes import TABLES, check_model_class
+from confc.runtimes.lite.backend import DRIVER_FILES, LiteBackend
+from confc.runtimes.onnxruntime.backend import OrtBackend
+from confc.runtimes.openvino.backend import OpenVinoBackend, OpenVinoFacts
+from confc.runtimes.ops import TO_ONNX, Converter
+from confc.runtimes.paddle.backend import PaddleBackend
+from confc.runtimes.rknn.backend import Rknn
+from confc.runtimes.tensorrt.backend import TensorRt, TensorRtFacts
+from confc.words import show_version
+
+
+class _Backends(NamedTuple):
+    source: str
+    usual_input_types: tuple[str, ...]
+    input_types: Mapping[str, tuple[str, ...]]
+    librknnrt: Mapping[str, str]
+
+
+_BACKENDS = read_table(TABLES / "backends.toml", _Backends)
+
+
+@dataclass(frozen=True)
+class FastDeployFacts(Facts):
+    has_params: bool
+    input_types: tuple[str, ...]  # that the backend takes
+    other_types: tuple[str, ...]  # that the model has beside those
+    collects: bool  # the ranges of inner tensors, for the engine TensorRT
+    trt_ranges: Mapping[str, tuple[tuple[int, ...], ...]]  # the least and the largest shapes
+    intel_gpu: bool
+    needed_files: tuple[str, ...]
+    nnadapter_devices: str
+    nnadapter_properties: str | None
+    rknn_runtime: str
+    rknn_too_new: bool
+
+
+class FastDeploy(Runtime):
+    backends = (
+        PaddleBackend(), OrtBackend(), OpenVinoBackend(), TensorRt(), LiteBackend(), Rknn(),
+        Poros(), Sophgo(),
+    )  # fmt: skip
+    tables = (
+        "runtime.toml", "defaults.toml", "calls.toml", "calls_lite.toml", "calls_openvino.toml",
+        "calls_ort.toml", "calls_paddle.toml", "calls_tensorrt.toml", "faults.toml", "rules.toml",
+    )  # fmt: skip
+    facts = FastDeployFacts
+
+    def derive(self, deployment: Deployment) -> FastDeployFacts:
+        backend, model = deployment["backend"], deployment.model
+        takes = _BACKENDS.input_types.get(backend, _BACKENDS.usual_input_types)
+        types = {tensor.dtype for tensor in model.declared.values() if tensor.dtype}
+        # Where a range is missing, by allow, FastDeploy builds and rebuilds its engine in the runs.
+        ranged = backend == "tensorrt" and not TensorRtFacts.of(deployment).unranged
+        properties = deployment.entries("lite.nnadapter.properties").items()
+        librknnrt = _BACKENDS.librknnrt[show_version(deployment.shared.version)]
+        return FastDeployFacts(
+            has_params=model.params is not None,
+            input_types=takes,
+            other_types=tuple(sorted(types.difference(takes))),
+            collects=deployment["engine"] == "tensorrt" and bool(deployment.inputs),
+            trt_ranges={n: (s.min, s.max) for n, s in deployment.inputs.items()} if ranged else {},
+            intel_gpu=backend == "openvino" and "GPU" in OpenVinoFacts.of(deployment).ov_kinds,
+            needed_files=tuple(filter(None, map(deployment.get, DRIVER_FILES))),
+            nnadapter_devices=",".join(deployment.get("lite.nnadapter.devices") or ()),
+            nnadapter_properties="".join(f"{k}={as_text(v)};" for k, v in properties) or None,
+            rknn_runtime=librknnrt,
+            rknn_too_new=backend == "rknpu2" and _minor(model.facts.converter) > _minor(librknnrt),
+        )
+
+    def settled_by_facts(self, deployment: Deployment) -> Mapping[str, Any]:
+        """With a hint, or off the CPU, OpenVINO is given no count, so `info` must claim none."""
+        drops = deployment["backend"] == "openvino" and (
+            deployment["openvino.hint"] or deployment["openvino.device"] != "CPU"
+        )
+        return {"threads": None} if drops else {}
+
+    def check(self, deployment: Deployment, report: Report) -> None:
+        backend, version = deployment["backend"], deployment.shared.version
+        table, help = TABLES / "paddle_ops.toml", f'set backend = "paddle"; or {TO_ONNX}'
+        Converter(table, backend, self.name, version, help).check(deployment, report)
+        check_model_class(deployment, report)
+
+
+def _minor(version: str) -> list[int]:
+    return [int(part) for part in re.findall(r"[0-9]{1,9}", version)[:2]]

@@ -1,0 +1,147 @@
+"""Paddle Lite, whoever calls it: its hardware, and the ops and shapes that it aborts on."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from confc.diagnostics import Report
+from confc.ir import Deployment, Facts, Model, Shapes, Target
+from confc.models import ModelFacts, ModelInfo
+from confc.runtimes import runtimes
+from confc.runtimes.base import Backend
+from confc.runtimes.lite import kernels, registry
+from confc.runtimes.lite.data import NNADAPTER, PLACES
+from confc.runtimes.lite.hardware import Hardware, readable
+from confc.runtimes.lite.places import Place
+from confc.words import brief, listing, show, suggest
+
+DRIVER_FILES = ("lite.nnadapter.partition_file", "lite.nnadapter.mixed_precision_file")
+_SHAPES = "lite.nnadapter.shapes"
+
+
+@dataclass(frozen=True)
+class LiteFacts(Facts):
+    hardware: Hardware
+    original: Model | None  # the .pdmodel; for a .nb, the one that `path` lists beside it
+    xpu_in_fp32: bool
+    driver_shapes: Mapping[str, tuple[tuple[int, ...], ...]] | None
+    # Ops of the original that Lite gets wrong.
+    scalar_fills: bool
+    empty_reductions: bool
+    flat_arg_max: bool
+
+
+class LiteBackend(Backend):
+    name = "lite"
+    tables = ("backend.toml",)
+    facts = LiteFacts
+
+    def derive(self, deployment: Deployment) -> LiteFacts:
+        model, hardware = deployment.model, self._hardware(deployment)
+        # Only Lite's own runtime gets a script that converts the original.
+        files = (model, *model.others) if self.own else (model,)
+        original = next((file for file in files if file.dialect == "pdmodel"), None)
+        # NNAdapter takes the faulty ops away before Lite meets them.
+        found = original.facts if original and not hardware.drivers else ModelFacts()
+        return LiteFacts(
+            hardware=hardware,
+            original=original,
+            xpu_in_fp32=hardware.accelerator == "xpu"
+            and deployment["precision"] in ("stored", "fp32")
+            and not deployment.shared.quantized,
+            driver_shapes=deployment.entries(_SHAPES) or None,
+            scalar_fills=found.fills_scalar,
+            empty_reductions=found.reduces_without_axes,
+            flat_arg_max=found.arg_max_without_axis,
+        )
+
+    def _hardware(self, deployment: Deployment) -> Hardware:
+        device, platform = deployment["device"], deployment["platform"]
+        cpu: Literal["x86", "arm"] = "x86" if platform.endswith("x86_64") else "arm"
+        implied = NNADAPTER.devices.get(device)
+        if drivers := deployment["lite.nnadapter.devices"] or (implied and (implied,)):
+            return Hardware(cpu, "nnadapter", tuple(drivers))
+        if device == "gpu":
+            named = readable(deployment["lite.places"] or deployment.model.facts.places).values()
+            metal = self.own and platform.startswith("macos")
+            opencl = not metal or any(place.target == "opencl" for place in named)
+            return Hardware(cpu, "opencl" if opencl else "metal")
+        return Hardware(cpu, "xpu" if device == "kunlunxin" else None)
+
+    def check(self, deployment: Deployment, report: Report) -> None:
+        if not self.own and deployment.model.dialect == "pdmodel":
+            _check_any_release(deployment, report)
+        if deployment.model.info:
+            _check_driver_shapes(deployment, report)
+
+    def check_target(self, target: Target, report: Report) -> None:
+        every = [
+            deployment for deployment in target.deployments if self.name in deployment.backends
+        ]
+        if self.own:  # no other runtime sets these
+            users = [d for d in every if LiteFacts.of(d).hardware.accelerator == "opencl"]
+            _agree("opencl", "precision", lambda d: d["precision"] == "fp16", users, target, report)
+            _agree(
+                "opencl", "lite.opencl.tune", lambda d: d["lite.opencl.tune"], users, target, report
+            )
+        users = [deployment for deployment in every if deployment["device"] == "kunlunxin"]
+        _agree(
+            "kunlunxin", "precision", lambda d: LiteFacts.of(d).xpu_in_fp32, users, target, report
+        )
+
+    def environment(self, target: Target) -> Mapping[str, str]:
+        """Left alone, the XPU multiplies fp32 tensors as 16-bit integers."""
+        every = (LiteFacts.of(d) for d in target.deployments if self.name in d.backends)
+        return {"XPU_COMPUTE_PRECISION": "int31"} if any(f.xpu_in_fp32 for f in every) else {}
+
+    def implied_by(self, info: ModelInfo) -> Mapping[str, str]:
+        targets = {place.partition("/")[0] for place in info.facts.places}
+        rows = (row for target, row in PLACES.implies.items() if target in targets)
+        return {key: value for row in rows for key, value in row.items()}
+
+
+def _agree(
+    where: str,
+    key: str,
+    value_of: Callable[[Deployment], object],
+    users: list[Deployment],
+    target: Target,
+    report: Report,
+) -> None:
+    if other := next((user for user in users if value_of(user) != value_of(users[0])), None):
+        message = (
+            f"{users[0].name} and {other.name} differ in {key}, "
+            f"but on {where} Lite keeps one for the whole process"
+        )
+        at = (other if other.written(key) else users[0]).at(key)
+        help = "give them the same, or deploy them as two targets"
+        report.error("conflict", message, help, at, target)
+
+
+def _check_any_release(deployment: Deployment, report: Report) -> None:
+    """A hosted Lite is a snapshot between releases, so an op passes if any release can run it."""
+    hardware, missing = LiteFacts.of(deployment).hardware, sorted(deployment.shared.ops or ())
+    for lite in map(registry.load, runtimes()["lite"].versions):
+        places = [place for place in lite.kernels if place.target in hardware.targets]
+        available = kernels.ops_at(lite, [*places, Place(hardware.targets[0])], hardware.drivers)
+        missing = kernels.coverage(missing, available, lite.pipeline).missing
+    for op in missing:
+        message = f"Paddle Lite has no kernel for {op} on {listing(hardware.targets, 'or')}"
+        help = "export the model without it, or choose another backend"
+        at = deployment.at("backend", "device")
+        report.error(f"no-kernel/{op}", message, help, at, deployment)
+
+
+def _check_driver_shapes(deployment: Deployment, report: Report) -> None:
+    declared = deployment.model.declared
+    for name, shapes in deployment.entries(_SHAPES).items():
+        at = deployment.at(f"{_SHAPES}.{name}")
+        if name not in declared:
+            message = f"the model has no input {brief(name)}"
+            report.error("bad-input", message, suggest(name, declared), at.key, deployment)
+            continue
+        for index, shape in enumerate(shapes):
+            if not Shapes(shape, shape, shape).fits(declared[name].shape):
+                message = f"{show(shape)} does not fit the model's {show(declared[name].shape)}"
+                help = "only the dimensions that the model has as -1 are free"
+                report.error("shape-mismatch", message, help, at.inner(index), deployment)

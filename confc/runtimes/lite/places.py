@@ -1,0 +1,81 @@
+"""Places: a target, a precision and a layout, each of which may be `any`."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from confc.runtimes.lite.data import PLACES
+
+ANY = "any"
+
+
+class Place(NamedTuple):
+    target: str
+    precision: str = "fp32"
+    layout: str = "nchw"
+
+    def __str__(self) -> str:
+        return "/".join(self)
+
+
+class Sets(NamedTuple):
+    """What `any` stands for in each part of a place."""
+
+    target: Sequence[str]
+    precision: Sequence[str]
+    layout: Sequence[str]
+
+
+class PlaceError(ValueError):
+    def __init__(self, message: str, help: str) -> None:
+        super().__init__(message)
+        self.help = help
+
+
+def release_sets() -> Sets:
+    return Sets(**PLACES.any)
+
+
+@cache
+def parse(text: str) -> Place:
+    """Read "arm/fp16/nchw", in any letter case and in Lite's own spellings (kARM/kFloat)."""
+    words = text.split("/")
+    if len(words) > len(Place._fields):
+        raise PlaceError(
+            f'place "{text}" has more than three parts',
+            'write target/precision/layout, as in "arm/fp16/nchw"; the last two are optional',
+        )
+    names = []
+    for part, word in zip(Place._fields, words, strict=False):
+        name = _spellings(part).get(_folded(word))
+        if name is None:
+            known = ", ".join(getattr(PLACES, part))
+            raise PlaceError(f'unknown {part} "{word}" in place "{text}"', f"use one of: {known}")
+        names.append(name)
+    return Place(*names)
+
+
+def expand(place: Place, sets: Sets) -> list[Place]:
+    """Every place that `place` stands for, in the order of the sets."""
+    choices = (every if name == ANY else [name] for name, every in zip(place, sets, strict=True))
+    return [Place(*parts) for parts in product(*choices)]
+
+
+def spelling(place: Place, language: str) -> tuple[str, ...]:
+    """The names of the three enum values in Lite's interface for `language`."""
+    parts = place._asdict().items()
+    return tuple(getattr(getattr(PLACES, part)[name], language) for part, name in parts)
+
+
+@cache
+def _spellings(part: str) -> dict[str, str]:
+    return {
+        _folded(spelt): name
+        for name, row in getattr(PLACES, part).items()
+        for spelt in (name, row.cpp, row.cpp.removeprefix("k"))
+    }
+
+
+def _folded(word: str) -> str:
+    return word.lower().replace("_", "")

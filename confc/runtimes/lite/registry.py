@@ -1,0 +1,76 @@
+"""One release's kernels and passes, and the three questions that Lite asks of them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from confc.ir import Version
+from confc.rules.loader import read_table
+from confc.runtimes.lite.data import FOLDER, Words
+from confc.runtimes.lite.places import ANY, Place, Sets, expand, parse, release_sets
+from confc.words import show_version
+
+
+@dataclass(frozen=True)
+class Pass:
+    name: str
+    targets: frozenset[str] = frozenset({ANY})
+    excluded: frozenset[str] = frozenset()
+    kernels: tuple[tuple[str, Place], ...] = ()
+
+
+@dataclass(frozen=True)
+class Registry:
+    sets: Sets
+    kernels: Mapping[Place, frozenset[str]]
+    passes: Mapping[str, Pass]
+    pipeline: tuple[str, ...]
+    nnadapter: Mapping[str, frozenset[str]]
+
+
+class _Binding(NamedTuple):
+    targets: Words = (ANY,)
+    excluded: Words = ()
+    kernels: Words = ()  # as OP or OP@PLACE
+
+
+class _Table(NamedTuple):
+    source: str
+    pipeline: Words
+    passes: Mapping[str, _Binding]
+    kernels: Mapping[str, Words]
+    nnadapter: Mapping[str, Words]
+
+
+@cache
+def load(version: Version) -> Registry:
+    table = read_table(FOLDER / f"{show_version(version)}.toml", _Table)
+    return Registry(
+        sets=release_sets(),
+        kernels={parse(place): frozenset(ops) for place, ops in table.kernels.items()},
+        passes={name: _read_pass(name, row) for name, row in table.passes.items()},
+        pipeline=table.pipeline,
+        nnadapter={device: frozenset(ops) for device, ops in table.nnadapter.items()},
+    )
+
+
+def _read_pass(name: str, row: _Binding) -> Pass:
+    bound = (kernel.partition("@") for kernel in row.kernels)
+    kernels = tuple((op, parse(place or "any/any/any")) for op, _, place in bound)
+    return Pass(name, frozenset(row.targets), frozenset(row.excluded), kernels)
+
+
+def kernel_registered(registry: Registry, op: str, place: Place) -> bool:
+    return any(op in registry.kernels.get(found, ()) for found in expand(place, registry.sets))
+
+
+def pass_matches_targets(rule: Pass, targets: Collection[str]) -> bool:
+    """At least one of the targets is bound to the pass, and none is excluded from it."""
+    bound = ANY in rule.targets or not rule.targets.isdisjoint(targets)
+    return bound and ANY not in rule.excluded and rule.excluded.isdisjoint(targets)
+
+
+def pass_matches_kernels(registry: Registry, rule: Pass) -> bool:
+    """The build has every bound kernel; the places that are in use play no part."""
+    return all(kernel_registered(registry, op, place) for op, place in rule.kernels)

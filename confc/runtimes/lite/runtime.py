@@ -1,0 +1,77 @@
+"""Paddle Lite's own API."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from confc.diagnostics import Report
+from confc.ir import Deployment, Target
+from confc.runtimes.base import Runtime
+from confc.runtimes.lite import kernels, passes, registry
+from confc.runtimes.lite.backend import LiteBackend
+from confc.runtimes.lite.check_kernels import check_kernels
+from confc.runtimes.lite.check_nb import check_nb
+from confc.runtimes.lite.check_places import check_places
+from confc.runtimes.lite.facts import ConfigFacts, derive
+from confc.runtimes.lite.hardware import readable
+
+
+class Lite(Runtime):
+    backends = (LiteBackend(own=True),)
+    tables = ("runtime.toml", "calls.toml", "rules.toml")
+    facts = ConfigFacts
+
+    def derive(self, deployment: Deployment) -> ConfigFacts:
+        return derive(deployment)
+
+    def settled_by_facts(self, deployment: Deployment) -> Mapping[str, Any]:
+        facts = ConfigFacts.of(deployment)
+        unset = facts.has_original and not deployment["lite.places"]
+        return {"lite.places": tuple(map(str, facts.places))} if unset else {}
+
+    def check(self, deployment: Deployment, report: Report) -> None:
+        check_places(deployment, report)
+        check_kernels(deployment, report)
+        check_nb(deployment, report)
+
+    def environment(self, target: Target) -> Mapping[str, str]:
+        verbose = any(deployment["verbose"] for deployment in target.deployments)
+        return {"GLOG_v": "1"} if verbose else {}
+
+    def explain(self, deployment: Deployment) -> Mapping[str, list[str]]:
+        facts, sections = ConfigFacts.of(deployment), {}
+        if facts.nb_places:
+            sections["places in the .nb"] = [", ".join(map(str, facts.nb_places))]
+        if facts.has_original:
+            sections["places"] = [", ".join(map(str, facts.places))]
+            if added := [str(place) for place in facts.inner_places if place not in facts.places]:
+                sections["places"].append(f"Lite adds {', '.join(added)}")
+        if facts.accelerator and deployment.model.info:
+            heading = f"ops that leave {facts.accelerator} for the CPU"
+            sections[heading] = _on_the_cpu(deployment, facts) or ["none"]
+        if facts.has_original:
+            skipped: dict[str, dict[str, None]] = defaultdict(dict)
+            for step in facts.steps:
+                if step.why_not:
+                    skipped[step.why_not][step.name] = None
+            sections["passes that run"] = [", ".join(dict.fromkeys(passes.running(facts.steps)))]
+            lines = [f"{why}: {', '.join(names)}" for why, names in skipped.items()]
+            sections["passes that don't run"] = lines
+        return sections
+
+
+def _on_the_cpu(deployment: Deployment, facts: ConfigFacts) -> list[str]:
+    if deployment.model.dialect == "nb":
+        ops = [
+            op
+            for op, texts in deployment.model.facts.kernels.items()
+            if op not in kernels.ENDS
+            and any(place.target in kernels.CPU_TARGETS for place in readable(texts).values())
+        ]
+        return [", ".join(ops)] if ops else []
+    lite, running = registry.load(deployment.shared.version), passes.running(facts.steps)
+    found = kernels.off_accelerator(
+        lite, deployment.shared.ops or (), facts.inner_places, running, facts.drivers or ()
+    )
+    lines = [f"{op}, except where {name} takes it out" for op, name in found.if_fused.items()]
+    return [", ".join(found.missing), *lines] if found.missing else lines

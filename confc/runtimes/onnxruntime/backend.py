@@ -1,0 +1,8 @@
+"""ONNX Runtime, whoever calls it."""
+
+from confc.runtimes.base import Backend
+
+
+class OrtBackend(Backend):
+    name = "ort"
+    tables = ("backend.toml",)

@@ -1,0 +1,48 @@
+"""OpenVINO's own API."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Literal, NamedTuple
+
+from confc.diagnostics import Report
+from confc.ir import Deployment, Facts
+from confc.rules.loader import read_table
+from confc.runtimes.base import Runtime
+from confc.runtimes.openvino.backend import TABLES, OpenVinoBackend, OpenVinoFacts
+from confc.runtimes.ops import Converter
+
+
+class _Properties(NamedTuple):
+    source: str
+    refused: Mapping[str, tuple[str, ...]]
+
+
+_REFUSED = read_table(TABLES / "properties.toml", _Properties).refused
+
+
+@dataclass(frozen=True)
+class CoreFacts(Facts):
+    ov_type: Literal["f32", "f16", "bf16"]  # for int8, that of the layers that are not quantised
+    foreign_properties: tuple[str, ...]
+
+
+class OpenVino(Runtime):
+    backends = (OpenVinoBackend(own=True),)
+    tables = ("runtime.toml", "calls.toml", "rules.toml")
+    facts = CoreFacts
+
+    def derive(self, deployment: Deployment) -> CoreFacts:
+        device, precision = deployment["openvino.device"], deployment["precision"]
+        half = precision == "fp16" or device.startswith("NPU")
+        names, refused = OpenVinoFacts.of(deployment).properties, _REFUSED.get(device, ())
+        return CoreFacts(
+            ov_type="f16" if half else "bf16" if precision == "bf16" else "f32",
+            foreign_properties=tuple(n for n in names if any(fnmatchcase(n, p) for p in refused)),
+        )
+
+    def check(self, deployment: Deployment, report: Report) -> None:
+        version = deployment.shared.version
+        Converter(TABLES / "paddle_ops.toml", "openvino", self.name, version).check(
+            deployment, report
+        )

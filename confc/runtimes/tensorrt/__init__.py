@@ -1,0 +1,1 @@
+"""TensorRT, a backend that runtimes host."""
