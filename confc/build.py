@@ -1,6 +1,7 @@
 """Renders a program into its output folder, and reports what stands in the way."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from confc.diagnostics import Report, in_file
@@ -32,7 +33,10 @@ def build(
     """A `partial` program lacks some targets, whose files are then left alone."""
 
     def files() -> Iterator[OutputFile]:
-        yield from render(program, report, folder)
+        # In batches: taking turns with the disk file by file keeps the CPU's caches cold.
+        rendered = render(program, report, folder)
+        while batch := list(islice(rendered, 256)):
+            yield from batch
         if report.failed:
             raise _Failed
 

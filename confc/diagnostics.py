@@ -58,12 +58,11 @@ class Origin(NamedTuple):
 BUILT_IN = Origin(note="built-in")
 
 
-@dataclass(frozen=True, eq=False)
 class _FixedSpan:
     """A document with positions known beforehand, such as those of a syntax error."""
 
-    name: str
-    at: Span | None = None
+    def __init__(self, name: str, at: Span | None) -> None:
+        self.name, self.at = name, at
 
     def span(self, path: KeyPath, on_key: bool) -> Span | None:
         return self.at

@@ -12,7 +12,19 @@ from confc.diagnostics import BUILT_IN, Origin
 from confc.models import ModelFacts, ModelInfo, Tensor
 
 if TYPE_CHECKING:
+    from dataclasses import replace as replace
+
     from confc.spec.schema import SpecSchema
+else:
+
+    def replace(scope, **changes):
+        """`dataclasses.replace`, which is what mypy sees, at a fifth of its cost."""
+        copy = object.__new__(type(scope))
+        vars(copy).update(vars(scope), **changes)
+        if len(vars(copy)) != len(vars(scope)):
+            raise TypeError(f"{type(scope).__name__} lacks one of the fields {list(changes)}")
+        return copy
+
 
 Version = tuple[int, ...]
 LANGUAGES = {"python": "Python", "cpp": "C++", "c": "C"}
@@ -78,7 +90,8 @@ class Symbol(NamedTuple):
     spellings: Mapping[str, str]
 
 
-class Call(NamedTuple):
+@dataclass(frozen=True, eq=False, repr=False)
+class Call:
     """A setter and its arguments. A language that is absent from `spellings` can't say it."""
 
     name: str
@@ -109,7 +122,6 @@ class Model(NamedTuple):
         return {tensor.name: tensor for tensor in self.info.inputs} if self.info else {}
 
 
-@dataclass(frozen=True)
 class Facts:
     """What confc derives of a deployment, for its rows, checks and templates."""
 
@@ -133,7 +145,7 @@ class SharedFacts(NamedTuple):
     quantized: bool | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Scope:
     """Settings under dotted keys, with their origins."""
 
@@ -177,7 +189,7 @@ class Scope:
         }
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Deployment(Scope):
     """One model on one target. `name` is the model's."""
 
@@ -186,7 +198,7 @@ class Deployment(Scope):
     values: Mapping[str, Any] = field(default_factory=dict)  # of the keys that concern it
     model: Model = Model("", None, "", None)  # noqa: RUF009 (immutable)
     shared: SharedFacts = SharedFacts()  # noqa: RUF009
-    facts: Facts = Facts()  # the runtime's
+    facts: Facts = Facts()  # noqa: RUF009 (the runtime's)
     backends: Mapping[str, Facts] = field(default_factory=dict)  # of those that it uses
     reasons: tuple[str, ...] = ()  # why this file and this backend
     calls: tuple[Call, ...] = ()
@@ -218,7 +230,7 @@ class Deployment(Scope):
         return any(key.startswith("inputs") for key in self.unknown)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Target(Scope):
     """One process on one kind of machine."""
 
@@ -235,12 +247,11 @@ class Target(Scope):
     @property
     def env(self) -> dict[str, str]:
         """The environment variables, as text."""
-        return {name: as_text(value) for name, value in self.entries("env").items()}
+        return {k[4:]: as_text(s.value) for k, s in self.settings.items() if k[:4] == "env."}
 
     def variables_like(self, patterns: Iterable[str]) -> list[str]:
         """The names of those that match one of these patterns, such as "FLAGS_*"."""
-        matches = _matcher(*patterns)
-        return [key[4:] for key in self.settings if matches(key)]
+        return [key[4:] for key in filter(_matcher(*patterns), self.settings)]
 
 
 @cache

@@ -1,17 +1,17 @@
 """Runs the stages, from a spec's path to its planned targets."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from confc import checks, outputs
+from confc import checks
 from confc.checks.effect import Effects
 from confc.checks.env import check_readers
 from confc.checks.names import check_names
 from confc.diagnostics import Refusal, Report, UsageError
-from confc.ir import Program, Target
+from confc.ir import Program, Target, replace
 from confc.lower import lower
+from confc.outputs import Outputs, extensions
 from confc.outputs.base import Job
 from confc.plan import plan
 from confc.resolve import resolve
@@ -25,7 +25,7 @@ from confc.words import brief, listing, suggest
 
 @cache
 def joined_schema() -> SpecSchema:
-    return SpecSchema([*(library.spec for library in manifests().values()), *outputs.extensions()])
+    return SpecSchema([*(library.spec for library in manifests().values()), *extensions()])
 
 
 def runtime_named(name: str) -> Runtime:
@@ -65,35 +65,34 @@ def analyse(
     if (targets or models) and not chosen and not report.failed:
         raise UsageError("none of these targets deploys these models", "see the targets' only")
 
-    files, kinds = files or ModelFiles(path.parent), outputs.Outputs(program)
-    tables = {table for extension in outputs.extensions() for table in extension.schemas}
-    of_outputs = [key for key in schema.keys if key.partition(".")[0] in tables]
-    effects, planned = Effects(schema), []
-    for lowered in chosen:
+    files, kinds, effects = files or ModelFiles(path.parent), Outputs(program), Effects(schema)
+
+    def settle(lowered: Target, report: Report) -> Target:
         if not lowered.runtime:
-            effects.follow(lowered, ())
-            continue
-        runtime = runtime_named(lowered.runtime)
-        target = resolve(lowered, runtime, files, report)
-        effects.follow(lowered, target.deployments)
-        checks.check(target, runtime, report)
-        job = Job(program, target, runtime)
+            return replace(lowered, deployments=())
+        return resolve(lowered, runtime_named(lowered.runtime), files, report)
+
+    # One stage at a time over all targets, which is quicker than one target at a time.
+    settled = [settle(lowered, report) for lowered in chosen]
+    jobs = [Job(program, t, runtime_named(t.runtime)) for t in settled if t.runtime]
+    for job in jobs:
+        checks.check(job.target, job.runtime, report)
         for output in kinds.of(job):
             output.check(job, report)
-        target = plan(target, runtime, of_outputs, report)
-        if any(deployment.dropped for deployment in target.deployments) and not report.failed:
+    for job, lowered in zip(jobs, (target for target in chosen if target.runtime), strict=True):
+        job.target = plan(job.target, job.runtime, kinds.settings, report)
+        if any(deployment.dropped for deployment in job.target.deployments) and not report.failed:
             # Start again without them, so that nothing in the code speaks of them.
-            again = resolve(_without_dropped(lowered, target), runtime, files, report)
-            target = plan(again, runtime, of_outputs, report)
-        planned.append(target)
+            again = settle(_without_dropped(lowered, job.target), report)
+            job.target = plan(again, job.runtime, kinds.settings, report)
+    for lowered, target in zip(chosen, settled, strict=True):
+        effects.follow(lowered, target.deployments)
     # A setting that is idle here may concern a deployment that was not asked for.
     for lowered in others if effects.pending else ():
-        found = runtime_named(lowered.runtime) if lowered.runtime else None
-        settled = resolve(lowered, found, files, Report()).deployments if found else ()
-        effects.follow(lowered, settled, selected=False)
+        effects.follow(lowered, settle(lowered, Report()).deployments, selected=False)
     effects.report(report)
     arguments = (*(f"--set={text}" for text in overrides), *(f"--model={name}" for name in models))
-    return program._replace(targets=tuple(planned), arguments=arguments)
+    return program._replace(targets=tuple(job.target for job in jobs), arguments=arguments)
 
 
 def _without_dropped(lowered: Target, planned: Target) -> Target:

@@ -3,7 +3,7 @@
 import keyword
 import sys
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from confc.diagnostics import Origin, Report
 from confc.ir import Program, Scope, Target
@@ -41,6 +41,7 @@ def _words(text: str | None) -> frozenset[str]:
     return frozenset(text.split() if text else ())
 
 
+@lru_cache(maxsize=256)
 def name_problem(kind: str, name: str, languages: tuple[str, ...], runtime: str) -> str | None:
     if kind != "model" and name.lower() in _words(NAMES.devices["windows"]):
         return "Windows keeps that file name for a device"

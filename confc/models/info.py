@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Dialect = Literal["pir", "pdmodel", "nb", "onnx", "torchscript", "rknn", "sophgo", "horizon"]
 FloatType = Literal["fp32", "fp16", "bf16"]
 
 
-@dataclass(frozen=True)
-class Tensor:
+class Tensor(NamedTuple):
     name: str
     dtype: str  # numpy's name, or "" if unknown
     shape: tuple[int, ...] | None  # -1 for a dynamic dimension; None if the rank is unknown
@@ -19,7 +18,7 @@ class Tensor:
         return self.shape is not None and -1 not in self.shape
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ModelFacts:
     """What only some formats tell. Rows ask about these as `model.NAME`."""
 
@@ -45,15 +44,14 @@ class ModelFacts:
     kernels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each op's places
 
 
-@dataclass(frozen=True)
-class ModelInfo:
+class ModelInfo(NamedTuple):
     format: Dialect
     version: str = ""  # for people; programs read `facts`
     inputs: tuple[Tensor, ...] = ()  # empty where the format does not tell
     outputs: tuple[str, ...] = ()
     ops: frozenset[str] = frozenset()  # of every block and subgraph
     quantized: bool = False
-    facts: ModelFacts = field(default_factory=ModelFacts, hash=False)
+    facts: ModelFacts = ModelFacts()
 
 
 class ModelError(Exception):

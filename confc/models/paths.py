@@ -1,8 +1,8 @@
 """Which model files a path in a spec stands for: a file, a folder or a prefix."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from confc.models import detect
 from confc.models.info import ModelError
@@ -13,8 +13,7 @@ _PADDLE = ("pir", "pdmodel")
 _FORMATS = tuple(dict.fromkeys(detect.SUFFIXES.values()))
 
 
-@dataclass(frozen=True)
-class Located:
+class Located(NamedTuple):
     format: str | None
     path: str  # in the spec's own spelling, since generated code will hold it
     params: str | None  # where Paddle's weights should be, whether or not they are

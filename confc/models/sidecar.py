@@ -6,9 +6,8 @@ exported by PaddleX has the keys of both in one file, so either file is searched
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from confc.models.info import ModelError
 from confc.models.paths import owns_folder
@@ -23,8 +22,7 @@ _DEEPEST = 32
 _FIX = "correct the file or export the model again; confc does without the file if it is not there"
 
 
-@dataclass(frozen=True)
-class Sidecar:
+class Sidecar(NamedTuple):
     file: Path
     values: Mapping[str, object]  # by flat setting key
     positions: Mapping[str, tuple[int, int]]  # line and column, from 1

@@ -37,6 +37,8 @@ class Outputs:
     """The outputs of one program's targets."""
 
     def __init__(self, program: Program) -> None:
+        tables = {table for output, _ in OUTPUTS.values() for table in output.schemas}
+        self.settings = [key for key in program.schema.keys if key.partition(".")[0] in tables]
         self._custom: list[Output] = []
         if program.templates:
             from confc.outputs.custom import CustomTemplates  # the sandbox is slow to import

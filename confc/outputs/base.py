@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -29,9 +30,8 @@ class Job:
 
     def render(self, template: str, file: str, executable: bool = False, **more: Any) -> OutputFile:
         """`file` is a path in the target's folder, in which {name} is the module's name."""
-        from confc.outputs.engine import render_template  # only checking needs no Jinja
-
-        text = render_template(template, self.context | more)
+        engine = import_module("confc.outputs.engine")  # late, since checking needs no Jinja
+        text = engine.render_template(template, self.context | more)
         path = f"{self.target.code_name}/{file.format(name=self.program.name)}"
         return OutputFile(path, text.encode(), executable)
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pickle
+import re
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -14,6 +15,7 @@ from jinja2.bccache import Bucket
 from confc.ir import Deployment
 from confc.outputs import layout, literals, quoting
 from confc.outputs.context import cache_key, input_table
+from confc.outputs.flatten import FlatteningGenerator, source_of
 from confc.resources import resource_folder
 from confc.version import __version__
 from confc.words import show_version
@@ -51,6 +53,10 @@ class _Bytecode(jinja2.FileSystemBytecodeCache):
     def get_cache_key(self, name: str, filename: str | None = None) -> str:
         return super().get_cache_key(name)  # not by path, or each environment would add its own
 
+    def get_source_checksum(self, source: str) -> str:
+        bases = map(source_of, re.findall(r'{% extends "(.*)" %}', source))
+        return super().get_source_checksum("".join([source, *bases]))
+
     def load_bytecode(self, bucket: Bucket) -> None:
         with contextlib.suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
             super().load_bytecode(bucket)
@@ -71,6 +77,7 @@ def environment() -> jinja2.Environment:
         cache_size=-1,
         **OPTIONS,
     )
+    engine.code_generator_class = FlatteningGenerator
     engine.globals.clear()
     engine.filters.update(
         QUOTING,
@@ -88,4 +95,5 @@ def environment() -> jinja2.Environment:
 
 
 def render_template(name: str, values: dict[str, Any]) -> str:
-    return environment().get_template(name).render(values)
+    template = environment().get_template(name)
+    return "".join(template.root_render_func(template.new_context(values, shared=True)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -36,6 +37,7 @@ def spell(call: Call, language: str) -> str:
     return spelling.format(*map(literal, call.args))
 
 
+@lru_cache(maxsize=1024)
 def statements(calls: tuple[Call, ...], language: str, depth: int = 1) -> str:
     """The calls as lines of code, each with its line break."""
     style, lines = _STYLES[language], []

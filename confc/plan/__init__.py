@@ -1,10 +1,9 @@
 """Plans a target's calls, and sees that they say all that the spec says, in every language."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 
 from confc.diagnostics import BUILT_IN, Report
-from confc.ir import LANGUAGES, Call, Deployment, Setting, Target
+from confc.ir import LANGUAGES, Call, Deployment, Setting, Target, replace
 from confc.plan.calls import calls_of
 from confc.plan.honour import assignment, check_honoured, versions_that_can
 from confc.rules.vocabulary import answers
@@ -17,7 +16,7 @@ _HARDWARE = frozenset({"device", "backend", "format"})
 
 def plan(target: Target, runtime: Runtime, others: Collection[str], report: Report) -> Target:
     """`others` are the settings that belong to outputs, and so need no call."""
-    planned = [(d, list(calls_of(d, answers(d), runtime))) for d in target.deployments]
+    planned = [(d, calls_of(d, answers(d), runtime)) for d in target.deployments]
     emit = _languages_kept(target, planned, runtime, report)
     languages: list[str] = [name for name in emit if name in runtime.about.languages]
     deployments = []

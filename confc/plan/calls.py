@@ -46,8 +46,28 @@ def _rows(runtime: Runtime) -> list[_Row]:
     return rows
 
 
-def calls_of(deployment: Deployment, values: Values, runtime: Runtime) -> Iterator[Call]:
+@cache
+def _asked(runtime: Runtime) -> tuple[list[str], list[str], dict[str, list[Call]]]:
+    """The names and the open tables that the rows read, and the calls for each set of answers."""
+    rows = runtime.own_rows.call
+    names = {
+        name for row in rows for name in (row.each, *row.when.reads, *(a.key for a in row.args))
+    }
+    tables = [name for name in names if runtime.schema.key(name).table]
+    return ["cache_dir", *names], tables, {}
+
+
+def calls_of(deployment: Deployment, values: Values, runtime: Runtime) -> list[Call]:
     """One call for each row that applies; a row without spellings gives one that prints nothing."""
+    # The deployments of a large spec give the same few answers, and then share their calls.
+    names, tables, known = _asked(runtime)
+    key = repr([values.get(name, ...) for name in names] + [*map(deployment.entries, tables)])
+    if key not in known:
+        known[key] = list(_make_calls(deployment, values, runtime))
+    return known[key]
+
+
+def _make_calls(deployment: Deployment, values: Values, runtime: Runtime) -> Iterator[Call]:
     concerned = frozenset(deployment.values)
     for row, spellings, needs, subjects, honours in _rows(runtime):
         if not (needs <= concerned and row.when.holds(values)):

@@ -1,12 +1,11 @@
 """Settles what the spec left open: the file, the backend, the defaults, the ways round faults."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from confc.diagnostics import Origin, Report
-from confc.ir import Deployment, Model, Setting, Target, Version
+from confc.ir import Deployment, Model, Setting, Target, Version, replace
 from confc.lower import merge
 from confc.resolve.backends import choose_backend
 from confc.resolve.faults import avoid_faults

@@ -1,10 +1,9 @@
 """Takes the way round each known fault that a deployment would run into."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from confc.diagnostics import Origin, Report, is_allowed
-from confc.ir import Deployment, Setting
+from confc.ir import Deployment, Setting, replace
 from confc.lower import merge
 from confc.rules.conditions import Values
 from confc.rules.rows import Fault, Way

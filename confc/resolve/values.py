@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
 from confc.diagnostics import Origin
-from confc.ir import Deployment, Setting, SharedFacts, Version
+from confc.ir import Deployment, Setting, SharedFacts, Version, replace
 from confc.rules.conditions import Condition
 from confc.rules.vocabulary import answers
 from confc.runtimes.base import Runtime
@@ -26,7 +25,7 @@ class _Concerns:
                 self._groups[name] = [Condition(table) for table in key.concerns], []
             self._groups[name][1].append(key.name)
         conditions = (condition for group, _ in self._groups.values() for condition in group)
-        self._asked = sorted({"written", *(key for c in conditions for key in c.keys)})
+        self._asked = sorted({name for condition in conditions for name in condition.reads})
         self._known = lru_cache(maxsize=256)(self._find)  # few deployments differ in what is asked
 
     def keys(self, values: Mapping[str, Any]) -> list[str]:
@@ -58,9 +57,9 @@ def settle(
         ops=model.info.ops if model.info else None,
         quantized=model.info.quantized if model.info else None,
     )
-    known = schema.defaults | {key: setting.value for key, setting in settings.items()}
-    known.update(fixed, format=FORMATS.dialects[model.dialect].format)
-    known.update(answers(deployment), **shared._asdict())
+    known = answers(replace(deployment, values=schema.defaults, shared=shared))
+    known.update({key: setting.value for key, setting in settings.items()}, **fixed)
+    known["format"] = FORMATS.dialects[model.dialect].format
     for row in runtime.rows(uses).default:
         if row.when.holds(known):
             for key in (key for key in row.set if key not in settings):

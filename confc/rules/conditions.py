@@ -28,6 +28,8 @@ class Condition:
     def __init__(self, table: Mapping[str, Any] | list[Mapping[str, Any]]) -> None:
         options = table if isinstance(table, list) else [table]
         self.keys = tuple(dict.fromkeys(key for option in options for key in option))
+        # All that its outcome depends on, for callers that remember outcomes.
+        self.reads = {"version", "written", *self.keys, *_bounds(options)}
         self._options = [[_test(*entry) for entry in option.items()] for option in options]
 
     def holds(self, values: Values) -> bool:
@@ -39,6 +41,13 @@ class Condition:
             else:
                 return True
         return False
+
+
+def _bounds(tests: Any) -> list[str]:
+    if isinstance(tests, dict):
+        named = [tests[side] for side in ("above", "below") if isinstance(tests.get(side), str)]
+        return named + _bounds(list(tests.values()))
+    return [name for test in tests for name in _bounds(test)] if isinstance(tests, list) else []
 
 
 ALWAYS = Condition({})

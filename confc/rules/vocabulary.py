@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
-from functools import cache
+from functools import cache, lru_cache
+from inspect import get_annotations
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from confc.ir import Deployment, Facts, SharedFacts, Version
@@ -15,7 +15,7 @@ from confc.spec.schema import Schema, SpecSchema, choices, freeze
 from confc.words import brief, listing, parse_version, show, show_version, suggest
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
-_MODEL_FACTS = {f"model.{field.name}": field.type for field in fields(ModelFacts)}
+_MODEL_FACTS = {f"model.{name}": kind for name, kind in get_annotations(ModelFacts).items()}
 _PLACEHOLDER = re.compile(r"\{([\w.]+)\}")
 
 
@@ -30,13 +30,17 @@ def codes() -> Mapping[str, Code]:
     return shared_table("diagnostics.toml", Mapping[str, Code])  # type: ignore[type-abstract]
 
 
+@lru_cache(maxsize=256)
+def _of_model(shared: SharedFacts, facts: ModelFacts) -> dict[str, Any]:
+    return shared._asdict() | dict(zip(_MODEL_FACTS, vars(facts).values(), strict=True))
+
+
 def answers(deployment: Deployment) -> dict[str, Any]:
     """The value of each name of the vocabulary. Code asks the deployment's own fields instead."""
-    found = {**deployment.values, **deployment.shared._asdict()}
-    found.update(zip(_MODEL_FACTS, vars(deployment.model.facts).values(), strict=True))
+    found = {**deployment.values, **_of_model(deployment.shared, deployment.model.facts)}
     for facts in (*deployment.backends.values(), deployment.facts):
         found.update(vars(facts))
-    found["written"] = frozenset(key for key, s in deployment.settings.items() if s.origin.written)
+    found["written"] = frozenset([k for k, s in deployment.settings.items() if s.origin.written])
     return found
 
 
@@ -64,13 +68,16 @@ class Vocabulary:
         enums: Mapping[str, Mapping[str, Any]] = {},
     ) -> None:
         self.schema, self.versions, self.lists, self.enums = schema, versions, lists, enums
-        self._types: dict[str, Any] = SharedFacts.__annotations__ | _MODEL_FACTS
-        self._types["dialect"] = Dialect
-        self.derived = [field.name for kind in facts for field in fields(kind)]
-        for field in (field for kind in facts for field in fields(kind)):
-            if field.name in self._types or field.name in schema.keys:
-                raise TypeError(f"the fact {field.name} has the name of another, or of a key")
-            self._types[field.name] = field.type
+        self.derived = {name: t for kind in facts for name, t in get_annotations(kind).items()}
+        self._types = (
+            SharedFacts.__annotations__ | _MODEL_FACTS | {"dialect": Dialect} | self.derived
+        )
+        names = [
+            *schema.keys,
+            *SharedFacts._fields,
+            *(n for k in facts for n in get_annotations(k)),
+        ]
+        assert len(names) == len(set(names)), "a fact has the name of another, or of a key"
 
     def key(self, name: Any) -> str:
         """A key of the spec, or an entry of an open table."""

@@ -1,6 +1,7 @@
 """What a library's package fills in."""
 
 import inspect
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -36,7 +37,7 @@ class About(NamedTuple):
 
     def table_version(self, version: Version) -> Version:
         """The version whose rows serve this one: the newest that is not newer."""
-        return max((known for known in self.versions if known <= version), default=self.versions[0])
+        return self.versions[max(bisect_right(self.versions, version) - 1, 0)]
 
 
 class Manifest(NamedTuple):

@@ -1,16 +1,20 @@
 """Reads the two halves of `runtime = "NAME@VERSION"`."""
 
+from functools import lru_cache
+
 from confc.diagnostics import Refusal
 from confc.ir import Setting
 from confc.runtimes import runtimes
 from confc.words import brief, listing, nearest, show, show_version
 
 
+@lru_cache(maxsize=64)
 def runtime_name(text: str) -> str:
     name = text.strip().lower()
     return next((known for known, about in runtimes().items() if name in about.spellings), name)
 
 
+@lru_cache(maxsize=64)
 def version_parts(text: str, runtime: str) -> tuple[int, ...] | None:
     """A version with at least as many parts as the runtime's tables tell apart."""
     parts = text.strip().removeprefix("v").partition("rc")[0].removesuffix("-").split(".")

@@ -2,12 +2,12 @@
 
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from confc.diagnostics import Report
-from confc.ir import Deployment
+from confc.ir import Deployment, replace
 from confc.outputs import render
 from confc.rules.loader import shared_table
 from confc.trial.cases import Case

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from confc.diagnostics import Diagnostic, Report
-from confc.ir import Deployment, Program, Target
+from confc.ir import Deployment, Program, Target, replace
 from confc.pipeline import analyse
 from confc.resolve.files import ModelFiles
 from confc.runtimes import runtimes

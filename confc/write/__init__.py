@@ -3,7 +3,6 @@
 import errno
 import os
 from collections.abc import Collection, Iterable
-from itertools import accumulate
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -238,7 +237,8 @@ class _Plan:
 
 def _folders_of(path: str) -> list[str]:
     """From the top down: a and a/b, for a/b/file."""
-    return list(accumulate(path.split("/")[:-1], "{}/{}".format))
+    folder = path.rpartition("/")[0]
+    return [*_folders_of(folder), folder] if folder else []
 
 
 def _contents(folder: str) -> list[str]:

@@ -17,8 +17,8 @@ VERSION = 1
 # The spec's file name -> the path of a file -> its digests.
 Record = dict[str, dict[str, str]]
 
-_PART = r"[^./\\:\x00-\x1f\ud800-\udfff][^/\\:\x00-\x1f\ud800-\udfff]{0,254}"
-_PATH = re.compile(f"{_PART}(?:/{_PART})+")
+_PART = r"[^./][^/]{0,254}"
+_PATH = re.compile(rf"(?!.*[\\:\x00-\x1f\ud800-\udfff]){_PART}(?:/{_PART})+", re.DOTALL)
 
 
 def is_output_path(path: str) -> bool:

@@ -70,8 +70,6 @@ def test_every_key_has_a_description_and_valid_examples():
             Draft202012Validator(schema).validate(value)
         if "x-concerns" in schema:
             Vocabulary(SCHEMA).condition(schema["x-concerns"])
-            # Such a condition is given only the values that it names as keys.
-            assert not re.search(r'"(above|below)": "', json.dumps(schema["x-concerns"])), name
 
 
 def test_the_files_in_schemas_are_schemas():

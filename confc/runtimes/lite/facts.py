@@ -1,7 +1,7 @@
 """A deployment's places and passes, for the rows, checks and templates of Lite's own API."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from confc.diagnostics import is_allowed
@@ -133,7 +133,7 @@ def _places(
         unwanted.discard((hardware.targets[0], "fp16"))
         # Order is a weight, so behind fp32 it would never be picked.
         order = sorted(lite.sets.precision, key=lambda name: name != "fp16")
-        lite = replace(lite, sets=lite.sets._replace(precision=order))
+        lite = lite._replace(sets=lite.sets._replace(precision=order))
     return expand_listed(listed, lite, hardware.targets, unwanted)
 
 

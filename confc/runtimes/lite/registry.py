@@ -1,7 +1,6 @@
 """One release's kernels and passes, and the three questions that Lite asks of them."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
@@ -12,16 +11,14 @@ from confc.runtimes.lite.places import ANY, Place, Sets, expand, parse, release_
 from confc.words import show_version
 
 
-@dataclass(frozen=True)
-class Pass:
+class Pass(NamedTuple):
     name: str
     targets: frozenset[str] = frozenset({ANY})
     excluded: frozenset[str] = frozenset()
     kernels: tuple[tuple[str, Place], ...] = ()
 
 
-@dataclass(frozen=True)
-class Registry:
+class Registry(NamedTuple):
     sets: Sets
     kernels: Mapping[Place, frozenset[str]]
     passes: Mapping[str, Pass]

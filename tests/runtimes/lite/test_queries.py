@@ -1,6 +1,5 @@
 """Places, kernels and passes, from the tables alone."""
 
-from dataclasses import replace
 
 import pytest
 
@@ -100,9 +99,9 @@ def test_any_expands_by_the_sets(text, early, released):
     ],
 )
 def test_the_early_sets_give_the_early_answers(kernel, asked, early, released):
-    one = replace(LITE, kernels={parse(kernel): frozenset({"op"})})
+    one = LITE._replace(kernels={parse(kernel): frozenset({"op"})})
     bound = Pass("pass", kernels=(("op", parse(asked)),))
-    for build, answer in ((replace(one, sets=EARLY_SETS), early), (one, released)):
+    for build, answer in ((one._replace(sets=EARLY_SETS), early), (one, released)):
         assert kernel_registered(build, "op", parse(asked)) is answer
         assert pass_matches_kernels(build, bound) is answer
         assert not kernel_registered(build, "other", parse(asked))
@@ -140,7 +139,7 @@ def test_reasons_for_skipping_a_pass():
     assert reasons("x86", discard=[fusion])[fusion] == "discarded"
     assert reasons("x86", blocks=2)[fusion] == "the model has control flow"
     assert reasons("x86")["memory_optimize_pass"] == "needs a place on arm or opencl"
-    bare = dict(step[:2] for step in passes.predict(replace(LITE, kernels={}), inner("x86")))
+    bare = dict(step[:2] for step in passes.predict(LITE._replace(kernels={}), inner("x86")))
     assert bare["lite_fc_fuse_pass"] == "this release has no kernel for fc"
 
 
