@@ -14,6 +14,7 @@ from confc.lower import lower
 from confc.outputs import Outputs, extensions
 from confc.outputs.base import Job
 from confc.plan import plan
+from confc.plan.honour import asked_for
 from confc.resolve import resolve
 from confc.resolve.files import ModelFiles
 from confc.runtimes import load_runtime, manifests
@@ -85,6 +86,8 @@ def analyse(
             # Start again without them, so that nothing in the code speaks of them.
             again = settle(_without_dropped(lowered, job.target), report)
             job.target = plan(again, job.runtime, kinds.settings, report)
+        for deployment in () if report.failed else job.target.deployments:
+            kinds.check_reach(job, deployment, asked_for(deployment, job.runtime), report)
     for lowered, target in zip(chosen, settled, strict=True):
         effects.follow(lowered, target.deployments)
     # A setting that is idle here may concern a deployment that was not asked for.

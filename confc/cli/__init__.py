@@ -38,12 +38,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(args: argparse.Namespace) -> int:
     """Every import beyond the parser starts here, so `--help` and each command pay for no other."""
     from confc.cli.reporters import fail
-    from confc.diagnostics import UsageError
+    from confc.diagnostics import Refusal, UsageError
 
     try:
         return int(import_module(f"{__name__}.{args.command}").run(args))
     except UsageError as error:
         return fail(args, "usage", error.message, error.help)
+    except Refusal as refusal:
+        return fail(args, refusal.code, refusal.message, refusal.help)
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -18,7 +18,7 @@ class Tensor(NamedTuple):
         return self.shape is not None and -1 not in self.shape
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True)
 class ModelFacts:
     """What only some formats tell. Rows ask about these as `model.NAME`."""
 
@@ -30,7 +30,9 @@ class ModelFacts:
     opset: int | None = None
     ml_opset: int | None = None
     custom_ops: tuple[str, ...] = ()  # as DOMAIN:OP
-    external_data: Mapping[str, int] = field(default_factory=dict)  # each file's least size
+    external_data: Mapping[str, int] = field(
+        default_factory=dict, hash=False
+    )  # each file's least size
     # Paddle
     has_weights: bool = False
     pir_version: int | None = None
@@ -41,7 +43,9 @@ class ModelFacts:
     arg_max_without_axis: bool = False
     # Paddle Lite
     places: tuple[str, ...] = ()
-    kernels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each op's places
+    kernels: Mapping[str, tuple[str, ...]] = field(
+        default_factory=dict, hash=False
+    )  # each op's places
 
 
 class ModelInfo(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from confc.diagnostics import Report
-from confc.ir import Program
+from confc.ir import Deployment, Program
 from confc.outputs.added import AddedFile
 from confc.outputs.base import Job, Output
 from confc.outputs.cmake import CMake
@@ -48,6 +48,19 @@ class Outputs:
     def of(self, job: Job) -> list[Output]:
         added = map(AddedFile, job.runtime.own_rows.output)
         return [*(OUTPUTS[word][0] for word in job.target.emit), *added, *self._custom]
+
+    def check_reach(
+        self, job: Job, deployment: Deployment, asked: list[str], report: Report
+    ) -> None:
+        """Warns of each of these settings that no output of the target honours."""
+        key = job.program.schema.key
+        for output in self.of(job):
+            honoured = output.honours(job, deployment) if asked else ()
+            asked = [name for name in asked if key(name).name not in honoured]
+        for name in asked:
+            message = f"{name} has no effect: it reaches none of the files that emit asks for"
+            help = 'add a language, such as "python", to emit; or remove the setting here'
+            report.warning("no-effect", message, help, deployment.origin_of(name).key, deployment)
 
 
 def render(program: Program, report: Report, folder: Path | None = None) -> Iterator[OutputFile]:

@@ -14,8 +14,7 @@ class Code(Output):
         self.suffix = suffix
 
     def honours(self, job: Job, deployment: Deployment) -> Collection[str]:
-        """All of them: planning has refused or dropped any that has no call."""
-        return deployment.values.keys()
+        return deployment.honoured | {"backend"}
 
     def check(self, job: Job, report: Report) -> None:
         target = job.target

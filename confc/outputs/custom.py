@@ -4,7 +4,7 @@ import json
 import os
 import re
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +53,16 @@ class CustomTemplates(Output):
             report.error("template", f"the folder {folder} holds no template", help, at)
         return names
 
+    def honours(self, job: Job, deployment: Deployment) -> Collection[str]:
+        """Those that the templates read, which only rendering them shows."""
+        values = _context(job.program, job.target)
+        index = job.target.deployments.index(deployment)
+        model = values["models"][index] = _Watched(values["models"][index])
+        settings = model["settings"] = _Watched(model["settings"])
+        for name in self._names(Report()):
+            self._render(name, values, job.target, Report())
+        return {job.program.schema.key(name).name for name in model.read | settings.read}
+
     def files(self, job: Job, report: Report) -> Iterator[OutputFile]:
         target, values = job.target, _context(job.program, job.target)
         for name in self._names(report):
@@ -96,6 +106,29 @@ class CustomTemplates(Output):
             text = "".join(self.loader.texts[file].split("\n")[line - 1 : line])
             span = Span(line, len(text) - len(text.lstrip()) + 1, len(text.strip()), text)
         return self.places.setdefault((file, line), in_file(file, span))
+
+
+class _Watched(dict[str, Any]):
+    """A table that notes which of its values are read."""
+
+    def __init__(self, table: dict[str, Any]) -> None:
+        super().__init__(table)
+        self.read: set[str] = set()
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("items", "values"):
+            self.read.update(self)
+        return super().__getattribute__(name)
+
+    def __getitem__(self, key: str) -> Any:
+        self.read.add(key)
+        return super().__getitem__(key)
+
+    def __repr__(self) -> str:
+        return repr(dict(self.items()))
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key] if key in self else default  # noqa: SIM401
 
 
 class _Loader(jinja2.BaseLoader):

@@ -12,6 +12,7 @@ from typing import Any
 import jinja2
 from jinja2.bccache import Bucket
 
+from confc.diagnostics import Origin, Refusal
 from confc.ir import Deployment
 from confc.outputs import layout, literals, quoting
 from confc.outputs.context import cache_key, input_table
@@ -95,5 +96,9 @@ def environment() -> jinja2.Environment:
 
 
 def render_template(name: str, values: dict[str, Any]) -> str:
-    template = environment().get_template(name)
-    return "".join(template.root_render_func(template.new_context(values, shared=True)))
+    try:
+        template = environment().get_template(name)
+        return "".join(template.root_render_func(template.new_context(values, shared=True)))
+    except (jinja2.TemplateNotFound, FileNotFoundError) as error:
+        message = f"confc's own template {error.filename or error} is missing"
+        raise Refusal("template", message, "reinstall confc", Origin()) from None

@@ -1,6 +1,5 @@
 """Places, kernels and passes, from the tables alone."""
 
-
 import pytest
 
 from confc.runtimes.lite import converter, data, kernels, passes, registry
