@@ -99,12 +99,10 @@ def analyse(
 
 
 def _without_dropped(lowered: Target, planned: Target) -> Target:
-    deployments = (
-        replace(
-            before, settings={k: s for k, s in before.settings.items() if k not in after.dropped}
-        )
-        for before, after in zip(lowered.deployments, planned.deployments, strict=True)
-    )
+    deployments = []
+    for before, after in zip(lowered.deployments, planned.deployments, strict=True):
+        kept = {key: value for key, value in before.settings.items() if key not in after.dropped}
+        deployments.append(replace(before, settings=kept))
     return replace(lowered, deployments=tuple(deployments))
 
 
@@ -119,14 +117,8 @@ def _select(
     everything: Sequence[Target], targets: Collection[str], models: Collection[str]
 ) -> tuple[list[Target], list[Target]]:
     """The targets with their chosen deployments, and the targets with the rest."""
-    chosen, others = [], []
-    for target in everything:
-        if targets and target.name not in targets:
-            others.append(target)
-        elif not models:
-            chosen.append(target)
-        else:
-            others.append(target)
-            if deployments := tuple(d for d in target.deployments if d.name in models):
-                chosen.append(replace(target, deployments=deployments))
-    return chosen, others
+    chosen = [target for target in everything if not targets or target.name in targets]
+    if not models:
+        return chosen, [target for target in everything if targets and target.name not in targets]
+    kept = ((t, tuple(d for d in t.deployments if d.name in models)) for t in chosen)
+    return [replace(t, deployments=some) for t, some in kept if some], list(everything)

@@ -2,8 +2,7 @@
 
 from confc.checks.env import check_letter_case
 from confc.checks.inputs import check_inputs
-from confc.checks.platforms import check_platform
-from confc.checks.rules import check_passthroughs, check_rules
+from confc.checks.rules import check_passthroughs, check_platform, check_rules
 from confc.diagnostics import Report
 from confc.ir import Target
 from confc.rules.vocabulary import answers

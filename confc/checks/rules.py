@@ -1,11 +1,12 @@
-"""Mistakes that a table can state: the rows `[[rule]]` and `[[passthrough]]`."""
+"""Mistakes that a table can state: rules, the platforms of devices, and passed-through keys."""
 
 from confc.diagnostics import Report
 from confc.ir import Deployment
 from confc.rules.conditions import Values
 from confc.rules.rows import Rows
 from confc.rules.vocabulary import fill
-from confc.words import brief, suggest
+from confc.tables import PLATFORMS
+from confc.words import brief, listing, show, suggest
 
 
 def check_rules(deployment: Deployment, rows: Rows, values: Values, report: Report) -> None:
@@ -14,6 +15,15 @@ def check_rules(deployment: Deployment, rows: Rows, values: Values, report: Repo
             at = deployment.at(*(rule.at or rule.when.keys))
             message, help = fill(rule.message, values), fill(rule.help, values)
             report.add(rule.severity, rule.code, message, help, at, deployment)
+
+
+def check_platform(deployment: Deployment, report: Report) -> None:
+    device, platform = deployment["device"], deployment["platform"]
+    if (platforms := PLATFORMS.get(device)) and platform not in platforms:
+        message = f"device {show(device)} does not exist on {platform}"
+        help = f"set platform = {listing(map(show, platforms), 'or')}, or choose another device"
+        at = deployment.at("platform", "device")
+        report.error("unsupported-platform", message, help, at, deployment)
 
 
 def check_passthroughs(

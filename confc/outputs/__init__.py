@@ -70,5 +70,5 @@ def render(program: Program, report: Report, folder: Path | None = None) -> Iter
         job = Job(program, target, load_runtime(target.runtime, program.schema), folder)
         for output in outputs.of(job):
             for file in output.files(job, report):
-                job.paths.add(file.path.casefold())
+                job.names.add(file.path.split("/")[1].casefold())
                 yield file

@@ -22,7 +22,7 @@ class Job:
     target: Target
     runtime: Runtime
     folder: Path | None = None  # where its files will lie, if not in the usual place
-    paths: set[str] = field(default_factory=set)  # of its files so far, in folded case
+    names: set[str] = field(default_factory=set)  # in its folder so far, in folded case
 
     @cached_property
     def context(self) -> dict[str, Any]:

@@ -8,6 +8,8 @@ from confc.outputs.base import Job, Output
 from confc.tables import ENV
 from confc.write import OutputFile
 
+_HELP = 'add an env file, such as "sh", to emit, and read it before you start the program'
+
 
 class Code(Output):
     def __init__(self, suffix: str) -> None:
@@ -17,13 +19,10 @@ class Code(Output):
         return deployment.honoured | {"backend"}
 
     def check(self, job: Job, report: Report) -> None:
-        target = job.target
-        for name in target.variables_like(ENV.read_at_launch):
-            if ENV.limits.keys().isdisjoint(target.emit):
-                message = f"{name} is read as a process starts, so generated code sets it too late"
-                help = 'add an env file, such as "sh", to emit, and read it before you start '
-                help += "the program"
-                report.warning("no-effect", message, help, target.at(f"env.{name}").key, target)
+        target, has_env_file = job.target, not ENV.limits.keys().isdisjoint(job.target.emit)
+        for name in () if has_env_file else target.variables_like(ENV.read_at_launch):
+            message = f"{name} is read as a process starts, so generated code sets it too late"
+            report.warning("no-effect", message, _HELP, target.at(f"env.{name}").key, target)
 
     def files(self, job: Job, report: Report) -> Iterator[OutputFile]:
         yield job.render(f"{job.runtime.name}/loader{self.suffix}.j2", "{name}" + self.suffix)

@@ -59,16 +59,18 @@ class CustomTemplates(Output):
         index = job.target.deployments.index(deployment)
         model = values["models"][index] = _Watched(values["models"][index])
         settings = model["settings"] = _Watched(model["settings"])
-        for name in self._names(Report()):
-            self._render(name, values, job.target, Report())
-        return {job.program.schema.key(name).name for name in model.read | settings.read}
+        for name in self._names(report := Report()):
+            self._render(name, values, job.target, report)
+        # After a mistake there is no telling.
+        read = deployment.values if report.failed else model.read | settings.read
+        return {job.program.schema.key(name).name for name in read}
 
     def files(self, job: Job, report: Report) -> Iterator[OutputFile]:
         target, values = job.target, _context(job.program, job.target)
         for name in self._names(report):
             file = name.removesuffix(_SUFFIX)
             path = f"{target.code_name}/{file}"
-            if path.casefold() in job.paths or not is_output_path(path):
+            if file.casefold() in job.names or not is_output_path(path):
                 why = "another file has" if is_output_path(path) else "some systems refuse"
                 message = f"this template would write {show(file)}, a name that {why}"
                 at = self._at(str(self.folder / name))

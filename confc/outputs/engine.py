@@ -14,7 +14,7 @@ from jinja2.bccache import Bucket
 
 from confc.diagnostics import Origin, Refusal
 from confc.ir import Deployment
-from confc.outputs import layout, literals, quoting
+from confc.outputs import layout, literals
 from confc.outputs.context import cache_key, input_table
 from confc.outputs.flatten import FlatteningGenerator, source_of
 from confc.resources import resource_folder
@@ -29,14 +29,8 @@ OPTIONS: dict[str, Any] = {
     "keep_trailing_newline": True,
 }
 QUOTING: dict[str, Callable[..., str]] = {
-    "python": literals.python,
-    "cpp": literals.cpp,
-    "c": literals.c,
-    "sh": literals.shell,
-    "powershell": quoting.powershell,
-    "systemd": quoting.systemd,
-    "yaml": quoting.yaml,
-    "cmake": quoting.cmake,
+    name: getattr(literals, name)
+    for name in ("python", "cpp", "c", "sh", "powershell", "systemd", "yaml", "cmake")
 }
 
 
@@ -100,5 +94,5 @@ def render_template(name: str, values: dict[str, Any]) -> str:
         template = environment().get_template(name)
         return "".join(template.root_render_func(template.new_context(values, shared=True)))
     except (jinja2.TemplateNotFound, FileNotFoundError) as error:
-        message = f"confc's own template {error.filename or error} is missing"
+        message = f"confc's own template {getattr(error, 'name', error.filename)} is missing"
         raise Refusal("template", message, "reinstall confc", Origin()) from None

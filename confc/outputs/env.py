@@ -35,14 +35,11 @@ class EnvFile(Output):
         if reason := reasons[self.word]:
             # The files that fail for the same reason share one error.
             files = listing(show(word) for word in reasons if reasons[word] == reason)
+            message = f"{files} in emit can't carry {name}: {reason}"
             help = f"change the variable, or take {files} out of emit"
-            report.error(
-                "env-value", f"{files} in emit can't carry {name}: {reason}", help, at, target
-            )
-        elif (
-            self.word == "env" and not any(reasons.values()) and (readers := _misread(name, value))
-        ):
-            message = f"{listing(readers)} would misread {name} in the bare .env file"
+            report.error("env-value", message, help, at, target)
+        elif self.word == "env" and not any(reasons.values()) and (who := _misread(name, value)):
+            message = f"{listing(who)} would misread {name} in the bare .env file"
             help = (
                 f'docker and kubectl read it right; if only they read it, allow = ["{code}"]. '
                 'Otherwise take "env" out of emit, and use the reader\'s own dialect'

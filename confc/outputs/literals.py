@@ -1,4 +1,4 @@
-"""How each language spells a value. Text from a spec passes through here, and so stays text."""
+"""How each language and format spells a value. Text from a spec passes here, and so stays text."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -10,6 +10,11 @@ _PYTHON_ESCAPED = re.compile(r"[^ -~]|\\")
 # "?" could start a trigraph, and MSVC reads other bytes in the machine's code page.
 _C_ESCAPED = re.compile(rb'[^ -~]|[\\"?]')
 _SHELL_SAFE = re.compile(r"[A-Za-z0-9_./:,=@+%-]+")
+# PowerShell takes the curly single quotes for the straight one.
+_POWERSHELL_QUOTES = re.compile("['\u2018-\u201b]")
+_CMAKE_ESCAPES = str.maketrans(
+    {"\\": "\\\\", '"': '\\"', "$": "\\$", "@": "\\@", "\n": "\\n", "\r": "\\r"}
+)
 
 
 @lru_cache(maxsize=1024)
@@ -21,8 +26,7 @@ def python_string(text: str) -> str:
 
 
 def _python_escape(match: re.Match[str]) -> str:
-    char = match[0]
-    return char if char.isalnum() else char.encode("unicode_escape").decode()
+    return match[0] if match[0].isalnum() else match[0].encode("unicode_escape").decode()
 
 
 @lru_cache(maxsize=1024)
@@ -35,10 +39,38 @@ def c_string(text: str) -> str:
     return f'"{escaped.decode()}"'
 
 
-def shell(text: object) -> str:
+def sh(text: object) -> str:
     """One word for a POSIX shell."""
     word = as_text(text)
     return word if _SHELL_SAFE.fullmatch(word) else "'" + word.replace("'", "'\\''") + "'"
+
+
+def powershell(text: object) -> str:
+    return "'" + _POWERSHELL_QUOTES.sub(r"\g<0>\g<0>", str(text)) + "'"
+
+
+def systemd(text: object) -> str:
+    """A value in an `EnvironmentFile=`. Unit files themselves follow other rules."""
+    return '"' + re.sub(r'[\\"$`]', r"\\\g<0>", str(text)) + '"'
+
+
+def yaml(text: object) -> str:
+    """Always quoted, so that `no` and `1e3` stay strings."""
+    return '"' + "".join(map(_yaml_character, str(text))) + '"'
+
+
+def _yaml_character(char: str) -> str:
+    if char in '\\"':
+        return "\\" + char
+    if char.isascii() and char.isprintable():
+        return char
+    # Which other characters are printable changes with Python's version; the output must not.
+    return f"\\u{ord(char):04x}" if char <= "\uffff" else f"\\U{ord(char):08x}"
+
+
+def cmake(text: object) -> str:
+    """One quoted argument."""
+    return f'"{str(text).translate(_CMAKE_ESCAPES)}"'
 
 
 def python(value: object) -> str:

@@ -12,15 +12,19 @@ from confc.words import listing, show, show_version
 
 # A language that can't say one of these can't load the model at all.
 _HARDWARE = frozenset({"device", "backend", "format"})
+_CODE = "unsupported-language"
+Planned = dict[Deployment, list[Call]]
 
 
 def plan(target: Target, runtime: Runtime, others: Collection[str], report: Report) -> Target:
     """`others` are the settings that belong to outputs, and so need no call."""
-    planned = [(d, calls_of(d, answers(d), runtime)) for d in target.deployments]
-    emit = _languages_kept(target, planned, runtime, report)
+    planned = {d: calls_of(d, answers(d), runtime) for d in target.deployments}
+    wanted = (name for name in LANGUAGES if name in target.emit)
+    lost = [n for n in wanted if not _reaches_hardware(n, planned, target, runtime, report)]
+    emit = tuple(word for word in target.emit if word not in lost)
     languages: list[str] = [name for name in emit if name in runtime.about.languages]
     deployments = []
-    for deployment, calls in planned:
+    for deployment, calls in planned.items():
         calls = [call for call in calls if _keeps(call, languages, deployment, runtime, report)]
         honoured = frozenset(key for call in calls for key in call.honours)
         dropped = check_honoured(deployment, honoured.union(others), runtime, report)
@@ -39,41 +43,29 @@ def _titles(languages: Iterable[str], last: str = "and") -> str:
     return listing((LANGUAGES[name] for name in languages), last)
 
 
-def _languages_kept(
-    target: Target, planned: list[tuple[Deployment, list[Call]]], runtime: Runtime, report: Report
-) -> tuple[str, ...]:
-    """`emit`, less the languages that can't reach the target's hardware."""
-    emit, about = dict.fromkeys(target.emit), runtime.about
-    for language in (name for name in LANGUAGES if name in target.emit):
-        title = LANGUAGES[language]
-        if language not in about.languages:
-            message, at = (
-                f"confc generates no {title} for {about.title}",
-                target.at_item("emit", language),
-            )
-            help = f'remove "{language}" from emit; there is {_titles(about.languages)}'
-            report.error("unsupported-language", message, help, at, target)
-            continue
-        for deployment, calls in planned:
-            for call in (c for c in calls if c.spellings and language not in c.spellings):
-                if not (keys := [key for key in call.subjects if key in _HARDWARE]):
-                    continue
-                emit.pop(language, None)
-                lack = (
-                    f"{about.title} has no {title} call for {keys[0]} {show(deployment[keys[0]])}"
-                )
-                use = f"use {_titles(call.spellings, 'or')}"
-                if target.written("emit"):
-                    help, at = (
-                        f'remove "{language}" from emit, and {use}',
-                        target.at_item("emit", language),
-                    )
-                    report.error("unsupported-language", lack, help, at, deployment)
-                else:
-                    message, at = f"{lack}, so no {title} is generated", deployment.at(*keys)
-                    report.note("unsupported-language", message, use, at, deployment)
-                break
-    return tuple(emit)
+def _reaches_hardware(
+    language: str, planned: Planned, target: Target, runtime: Runtime, report: Report
+) -> bool:
+    """A language that does not is left out of the default `emit`."""
+    title, about, reaches = LANGUAGES[language], runtime.about, True
+    remove = f'remove "{language}" from emit'
+    if language not in about.languages:
+        message = f"confc generates no {title} for {about.title}"
+        help = f"{remove}; there is {_titles(about.languages)}"
+        report.error(_CODE, message, help, target.at_item("emit", language), target)
+        return True
+    for deployment, calls in planned.items():
+        lacking = (call for call in calls if call.spellings and language not in call.spellings)
+        if call := next((call for call in lacking if _HARDWARE.intersection(call.subjects)), None):
+            reaches, keys = False, [key for key in call.subjects if key in _HARDWARE]
+            lack = f"{about.title} has no {title} call for {keys[0]} {show(deployment[keys[0]])}"
+            use, at = f"use {_titles(call.spellings, 'or')}", target.at_item("emit", language)
+            if target.written("emit"):
+                report.error(_CODE, lack, f"{remove}, and {use}", at, deployment)
+            else:
+                message = f"{lack}, so no {title} is generated"
+                report.note(_CODE, message, use, deployment.at(*keys), deployment)
+    return reaches
 
 
 def _keeps(
@@ -103,9 +95,6 @@ def _keeps(
     elif asked:
         what += f" (the way round {deployment.origin_of(asked[0]).note})"
     subject = f"{runtime.name}@{show_version(deployment.shared.version)}"
-    message, at = (
-        f"{_titles(lacking)} on {subject} has no call for {what}",
-        deployment.at(*asked, "emit"),
-    )
-    report.error("unsupported-language", message, ", or ".join(fixes), at, deployment)
+    message = f"{_titles(lacking)} on {subject} has no call for {what}"
+    report.error(_CODE, message, ", or ".join(fixes), deployment.at(*asked, "emit"), deployment)
     return True

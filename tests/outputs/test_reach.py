@@ -10,7 +10,7 @@ from tests.harness.checkout import Checkout
 
 
 def idle(folder, runtime, lines, model="tiny.onnx", top=""):
-    text = top + spec(runtime, f"[targets.t]\n{lines}", model)
+    text = top + spec(runtime, lines, model)
     found = [d for d in check(folder, text) if "reaches none" in d["message"]]
     assert all((d["severity"], d["code"]) == ("warning", "no-effect") for d in found)
     return [d["message"].split()[0] for d in found]

@@ -122,5 +122,5 @@ def test_a_mistake_is_one_error_at_its_line(tmp_path, text, words):
 def test_a_folder_that_cannot_be_rendered(tmp_path, templates, words):
     if templates:
         write(tmp_path, templates)
-    (error,) = check(tmp_path, SPEC)
+    (error,) = (found for found in check(tmp_path, SPEC) if found["severity"] == "error")
     assert words in error["message"]
