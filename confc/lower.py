@@ -13,6 +13,7 @@ from confc.spec.normalise import REFUSED
 from confc.spec.schema import SpecSchema
 from confc.words import brief, listing, show, suggest
 
+_Runtime = tuple[str, tuple[int, ...]]  # its name and version
 _TARGET_WINS = ("path", "params")
 
 
@@ -24,9 +25,8 @@ def lower(spec: Spec, report: Report) -> Program:
         ("target", spec.targets, '[targets.cpu] with runtime = "onnxruntime@1.32"'),
     ):
         if not sections and f"{kind}s" not in spec.top:
-            message = (
-                f"the spec has no {kind}" if spec.models or spec.targets else "the spec is empty"
-            )
+            empty = not (spec.models or spec.targets)
+            message = "the spec is empty" if empty else f"the spec has no {kind}"
             report.error("missing-key", message, f"add a table such as {example}", spec.origin)
     lowering = _Lowering(spec, report)
     chains = {name: lowering.chain(name) for name in spec.targets}
@@ -35,9 +35,8 @@ def lower(spec: Spec, report: Report) -> Program:
         raise too_many(total, spec.origin)
     targets = tuple(lowering.target(name, chains[name], deployed[name]) for name in chains)
     lowering.report_idle(targets)
-    return Program(
-        name, spec.path, targets, spec.top.get("templates"), spec.schema, tuple(spec.files)
-    )
+    templates = spec.top.get("templates")
+    return Program(name, spec.path, targets, templates, spec.schema, tuple(spec.files))
 
 
 def merge(layers: Iterable[Settings], schema: SpecSchema) -> dict[str, Setting]:
@@ -89,9 +88,7 @@ class _Lowering:
             if base.value is REFUSED:
                 return None
             if base.value not in targets:
-                help = suggest(
-                    base.value, (other for other in targets if other != name), "define it"
-                )
+                help = suggest(base.value, (t for t in targets if t != name), "define it")
                 message = f"there is no target {brief(base.value)} to extend"
                 self.report.error("unknown-name", message, help, base.origin)
                 return None
@@ -165,9 +162,7 @@ class _Lowering:
             deployments=deployments,
         )
 
-    def _runtime(
-        self, target: str, setting: Setting | None, at: Origin
-    ) -> tuple[str, tuple[int, ...]] | None:
+    def _runtime(self, target: str, setting: Setting | None, at: Origin) -> _Runtime | None:
         if setting is None:
             help = f'add runtime = "NAME@VERSION", for one of {listing(runtimes(), "or")}'
             self.report.error("missing-key", f"target {show(target)} has no runtime", help, at)
@@ -203,14 +198,10 @@ class _Lowering:
             layers=layers,
         )
         for key, (ours, theirs) in conflicts.items():
-            self.report.error(
-                "conflict",
-                f"{key} is {brief(theirs.value)} for the target, but {brief(ours.value)} "
-                f"for the model ({ours.origin})",
-                f"settle it in their cell: write models.{name}.{key} = ... in the target",
-                theirs.origin,
-                deployment,
-            )
+            message = f"{key} is {brief(theirs.value)} for the target, but {brief(ours.value)} "
+            message += f"for the model ({ours.origin})"
+            help = f"settle it in their cell: write models.{name}.{key} = ... in the target"
+            self.report.error("conflict", message, help, theirs.origin, deployment)
         return deployment
 
     def report_idle(self, targets: tuple[Target, ...]) -> None:

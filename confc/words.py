@@ -1,6 +1,7 @@
 """Small helpers for the wording of messages."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 
 _LONGEST = 80
@@ -28,13 +29,8 @@ def brief(value: object) -> str:
 
 def show_key(parts: Iterable[str | int]) -> str:
     """A dotted TOML key, with quotes where a part needs them. List indices are left out."""
-    return ".".join(
-        part
-        if part.isascii() and part.replace("_", "a").replace("-", "a").isalnum()
-        else show(part)
-        for part in parts
-        if isinstance(part, str)
-    )
+    names = (part for part in parts if isinstance(part, str))
+    return ".".join(name if re.fullmatch("[A-Za-z0-9_-]+", name) else show(name) for name in names)
 
 
 def show_version(version: Iterable[int]) -> str:

@@ -2,15 +2,12 @@
 
 import struct
 
-from confc.models.info import Damaged
-from confc.models.view import FileView
+from confc.models.view import Damaged, FileView
 
 
 class _Buffer:
     def __init__(self, view: FileView, start: int, length: int) -> None:
-        self.view = view
-        self.start = start
-        self.end = start + length
+        self.view, self.start, self.end = view, start, start + length
         # Offsets may share a target, so a small damaged file could describe a huge tree.
         # A sound one is walked in less than its size.
         self.budget = 4 * length
@@ -24,8 +21,7 @@ class _Buffer:
         return self.view.read(offset, length)
 
     def integer(self, code: str, offset: int) -> int:
-        value: int = struct.unpack("<" + code, self.take(offset, struct.calcsize(code)))[0]
-        return value
+        return int(struct.unpack("<" + code, self.take(offset, struct.calcsize(code)))[0])
 
     def follow(self, offset: int) -> int:
         return offset + self.integer("I", offset)
@@ -36,8 +32,7 @@ class _Buffer:
 
 class Table:
     def __init__(self, buffer: _Buffer, offset: int) -> None:
-        self._buffer = buffer
-        self._offset = offset
+        self._buffer, self._offset = buffer, offset
         self._vtable = offset - buffer.integer("i", offset)
         self._slots = buffer.integer("H", self._vtable) // 2 - 2
 
@@ -72,8 +67,7 @@ class Table:
         return self._offset + relative if relative else 0
 
     def _items(self, slot: int, width: int) -> range:
-        at = self._field(slot)
-        if not at:
+        if not (at := self._field(slot)):
             return range(0)
         start = self._buffer.follow(at) + 4
         return range(start, start + width * self._buffer.integer("I", start - 4), width)

@@ -10,8 +10,8 @@ FloatType = Literal["fp32", "fp16", "bf16"]
 
 class Tensor(NamedTuple):
     name: str
-    dtype: str  # numpy's name, or "" if unknown
-    shape: tuple[int, ...] | None  # -1 for a dynamic dimension; None if the rank is unknown
+    dtype: str = ""  # numpy's name, or "" if unknown
+    shape: tuple[int, ...] | None = None  # -1 for a dynamic dimension; None if the rank is unknown
 
     @property
     def static(self) -> bool:
@@ -30,9 +30,8 @@ class ModelFacts:
     opset: int | None = None
     ml_opset: int | None = None
     custom_ops: tuple[str, ...] = ()  # as DOMAIN:OP
-    external_data: Mapping[str, int] = field(
-        default_factory=dict, hash=False
-    )  # each file's least size
+    # Each file's least size.
+    external_data: Mapping[str, int] = field(default_factory=dict, hash=False)
     # Paddle
     has_weights: bool = False
     pir_version: int | None = None
@@ -43,9 +42,8 @@ class ModelFacts:
     arg_max_without_axis: bool = False
     # Paddle Lite
     places: tuple[str, ...] = ()
-    kernels: Mapping[str, tuple[str, ...]] = field(
-        default_factory=dict, hash=False
-    )  # each op's places
+    # Each op's places.
+    kernels: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
 
 
 class ModelInfo(NamedTuple):
@@ -63,19 +61,10 @@ class ModelError(Exception):
 
     def __init__(self, message: str, help: str) -> None:
         super().__init__(message, help)
-        self.message = message
-        self.help = help
+        self.message, self.help = message, help
 
     def __str__(self) -> str:
         return self.message
-
-
-class Damaged(Exception):
-    """The bytes break their format's rules. `read_model` adds which file, and what to do."""
-
-
-class CutShort(Damaged):
-    """The file ends before its contents do."""
 
 
 class OtherFile(Exception):

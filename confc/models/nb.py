@@ -1,15 +1,14 @@
 """Paddle Lite's converted models: a header, a FlatBuffers program, and the weights.
 
-The layout is that of lite/model_parser/model_parser.cc and flatbuffers/framework.fbs, and the
-places are the enums of lite/api/paddle_place.h, all as of 2.13.
+The layout is that of lite/model_parser/model_parser.cc and flatbuffers/framework.fbs, as of 2.13.
 """
 
 import re
 
-from confc.models import flatbuffer, paddle
+from confc.models import detect, flatbuffer, paddle
 from confc.models.flatbuffer import Table
-from confc.models.info import Damaged, ModelFacts, ModelInfo, Tensor
-from confc.models.view import FileView
+from confc.models.info import ModelFacts, ModelInfo, Tensor
+from confc.models.view import Damaged, FileView
 
 _HEADER = 26
 _PROGRAM_BLOCKS = 0
@@ -20,17 +19,7 @@ _ATTRIBUTE_NAME, _ATTRIBUTE_INT, _ATTRIBUTE_STRING = 0, 2, 4
 _VAR_NAME, _VAR_TYPE = 0, 1
 _TYPE_DENSE, _DENSE_DESC, _DESC_DTYPE, _DESC_DIMS = 2, 0, 0, 1
 
-_TARGETS = (
-    "unk", "host", "x86", "cuda", "arm", "opencl", "any", "fpga", "npu", "xpu", "bm", "mlu",
-    "rknpu", "apu", "huawei_ascend_npu", "imagination_nna", "intel_fpga", "metal", "nnadapter",
-)  # fmt: skip
-_PRECISIONS = (
-    "unk", "float", "int8", "int32", "any", "fp16", "bool", "int64", "int16", "uint8", "fp64",
-)  # fmt: skip
-_LAYOUTS = (
-    "unk", "nchw", "any", "nhwc", "imagedefault", "imagefolder", "imagenw",
-    "metaltexture2darray", "metaltexture2d",
-)  # fmt: skip
+_PLACE_NAMES = [detect.TABLES["nb"][enum] for enum in ("targets", "precisions", "layouts")]
 _KERNEL_PLACE = re.compile(r"/([0-9]{1,4})/([0-9]{1,4})/([0-9]{1,4})\Z")
 
 
@@ -91,7 +80,7 @@ def _places(op: Table) -> list[str]:
     found = _KERNEL_PLACE.search(kernel.string(_ATTRIBUTE_STRING)) if kernel else None
     if not found:
         return []
-    parts = zip((_TARGETS, _PRECISIONS, _LAYOUTS), map(int, found.groups()), strict=True)
+    parts = zip(_PLACE_NAMES, map(int, found.groups()), strict=True)
     return ["/".join(names[code] if code < len(names) else str(code) for names, code in parts)]
 
 
@@ -107,6 +96,6 @@ def _by_column(ops: list[Table], side: int) -> list[str]:
 def _input(name: str, var: Table | None) -> Tensor:
     desc = var.table(_VAR_TYPE, _TYPE_DENSE, _DENSE_DESC) if var else None
     if desc is None:
-        return Tensor(name, "", None)
+        return Tensor(name)
     shape = tuple(max(dim, -1) for dim in desc.integers(_DESC_DIMS, "q"))
     return Tensor(name, paddle.dtype_name(desc.integer(_DESC_DTYPE)), shape or None)

@@ -4,17 +4,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from confc.models.info import (
-    CutShort,
-    Damaged,
-    ModelFacts,
-    ModelInfo,
-    Tensor,
-    element_count,
-    float_type,
-)
+from confc.models import detect
+from confc.models.info import ModelFacts, ModelInfo, Tensor, element_count, float_type
 from confc.models.protobuf import Message
-from confc.models.view import FileView
+from confc.models.view import CutShort, Damaged, FileView
 
 _MODEL_IR, _MODEL_GRAPH, _MODEL_OPSET, _MODEL_FUNCTION = 1, 7, 8, 25
 _OPSET_DOMAIN, _OPSET_VERSION = 1, 2
@@ -28,11 +21,7 @@ _ENTRY_KEY, _ENTRY_VALUE = 1, 2
 _VALUE_NAME, _VALUE_TYPE = 1, 2
 _TYPE_TENSOR, _TYPE_DTYPE, _TYPE_SHAPE, _SHAPE_DIM, _DIM_VALUE = 1, 1, 2, 1, 1
 
-_DTYPES = {
-    1: "float32", 2: "uint8", 3: "int8", 4: "uint16", 5: "int16", 6: "int32", 7: "int64",
-    8: "object", 9: "bool", 10: "float16", 11: "float64", 12: "uint32", 13: "uint64",
-    14: "complex64", 15: "complex128", 16: "bfloat16",
-}  # fmt: skip
+_DTYPES = detect.numbered_types("onnx")
 _BUILT_IN_DOMAIN = re.compile(r"ai\.onnx(\.ml|\.preview.*)?|com\.(microsoft|ms)(\..*)?")
 _QUANTIZED_OP = re.compile(r"[Qq]uantize|^QLinear|Integer|^Q(Gemm|Attention|Ordered)|NBits$")
 
@@ -50,9 +39,7 @@ class _Contents:
     def add_graph(self, graph: Message) -> set[str]:
         """Returns the names of the graph's weights."""
         weights = set()
-        for number, value in graph.fields(_GRAPH_NODE, _GRAPH_WEIGHT, _GRAPH_SPARSE_WEIGHT):
-            if isinstance(value, int):
-                continue
+        for number, value in graph.messages(_GRAPH_NODE, _GRAPH_WEIGHT, _GRAPH_SPARSE_WEIGHT):
             if number == _GRAPH_NODE:
                 self.add_node(value)
             elif number == _GRAPH_WEIGHT:
@@ -62,9 +49,7 @@ class _Contents:
         return weights
 
     def add_node(self, node: Message) -> None:
-        for number, value in node.fields(_NODE_OP, _NODE_ATTRIBUTE, _NODE_DOMAIN):
-            if isinstance(value, int):
-                continue
+        for number, value in node.messages(_NODE_OP, _NODE_ATTRIBUTE, _NODE_DOMAIN):
             if number == _NODE_OP:
                 self.ops.add(value.text())
             elif number == _NODE_DOMAIN:
@@ -74,9 +59,7 @@ class _Contents:
                 self.add_attribute(value)
 
     def add_attribute(self, attribute: Message) -> None:
-        for number, value in attribute.fields(*_ATTRIBUTE_TENSORS, *_ATTRIBUTE_GRAPHS):
-            if isinstance(value, int):
-                continue
+        for number, value in attribute.messages(*_ATTRIBUTE_TENSORS, *_ATTRIBUTE_GRAPHS):
             if number in _ATTRIBUTE_TENSORS:  # Paddle2ONNX keeps every weight in a Constant
                 self.add_tensor(value)
             else:
@@ -86,9 +69,8 @@ class _Contents:
         name, dtype = "", ""
         dims: list[int] = []
         place: dict[str, str] = {}
-        for number, value in tensor.fields(
-            _TENSOR_DIMS, _TENSOR_DTYPE, _TENSOR_NAME, _TENSOR_EXTERNAL
-        ):
+        wanted = _TENSOR_DIMS, _TENSOR_DTYPE, _TENSOR_NAME, _TENSOR_EXTERNAL
+        for number, value in tensor.fields(*wanted):
             if number == _TENSOR_DIMS:
                 dims += [value] if isinstance(value, int) else value.unpacked()
             elif isinstance(value, int):
@@ -160,10 +142,10 @@ def _input(value: Message) -> Tensor:
     name = value.string(_VALUE_NAME)
     tensor = value.child(_VALUE_TYPE, _TYPE_TENSOR)
     if tensor is None:  # a sequence or a map
-        return Tensor(name, "", None)
+        return Tensor(name)
     dtype = _DTYPES.get(tensor.integer(_TYPE_DTYPE), "")
     shape = tensor.child(_TYPE_SHAPE)
     if shape is None:
-        return Tensor(name, dtype, None)
+        return Tensor(name, dtype)
     dims = (max(dim.integer(_DIM_VALUE, -1), -1) for dim in shape.children(_SHAPE_DIM))
     return Tensor(name, dtype, tuple(dims))

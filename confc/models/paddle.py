@@ -3,17 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from confc.models import detect
 from confc.models.info import element_count
 from confc.models.protobuf import Message
 from confc.models.view import FileView
 
-# VarType.Type in paddle/phi/core/framework/framework.proto: numpy's name, and bytes an element.
-_TYPES = {
-    0: ("bool", 1), 1: ("int16", 2), 2: ("int32", 4), 3: ("int64", 8), 4: ("float16", 2),
-    5: ("float32", 4), 6: ("float64", 8), 20: ("uint8", 1), 21: ("int8", 1), 22: ("bfloat16", 2),
-    23: ("complex64", 8), 24: ("complex128", 16), 36: ("uint16", 2), 37: ("uint32", 4),
-    38: ("uint64", 8),
-}  # fmt: skip
+_TYPES: dict[int, tuple[str, int]] = detect.numbered_types("paddle")  # name, bytes an element
 DESC_DTYPE, DESC_DIMS = 1, 2
 _QUANTIZED_OP = re.compile(r"(^|_)(de|re)?quantize(_|$)|^weight_only_linear|^llm_int8_linear")
 

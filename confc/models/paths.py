@@ -35,8 +35,8 @@ def locate(base: Path, path: str) -> list[Located]:
         if os.path.isfile(full + ".onnx"):
             found.append(path + ".onnx")
     if not found:
-        if kind := detect.OTHER_SUFFIXES.get(os.path.splitext(path)[1].lower()):
-            what, fix = detect.OTHER_FILES[kind]
+        if kind := detect.TABLES["other_suffixes"].get(os.path.splitext(path)[1].lower()):
+            what, fix = detect.OTHER_FILES[kind]["what"], detect.OTHER_FILES[kind]["fix"]
             raise ModelError(f'there is no "{path}", and by its suffix it is {what}', fix)
         return [_located(base, path, detect.by_name(path), exists=False)]
     return [_located(base, file, _format(os.path.join(base, file)), True) for file in found]
@@ -96,10 +96,8 @@ def _choose(folder: str, names: list[str]) -> list[str]:
     stems = set(map(_stem, names))
     if len(stems) > 1 and stems.isdisjoint(USUAL_STEMS):
         listed = ", ".join(names[:8]) + (", ..." if names[8:] else "")
-        raise ModelError(
-            f'the folder "{folder}" holds several models: {listed}',
-            f'name one of them, such as "{folder.rstrip("/") or "."}/{names[0]}"',
-        )
+        help = f'name one of them, such as "{folder.rstrip("/") or "."}/{names[0]}"'
+        raise ModelError(f'the folder "{folder}" holds several models: {listed}', help)
     chosen = []
     for family in families.values():
         present = set(map(_stem, family))

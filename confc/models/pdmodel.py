@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from confc.models import paddle
-from confc.models.info import Damaged, ModelFacts, ModelInfo, Tensor, element_count, float_type
+from confc.models import detect, paddle
+from confc.models.info import ModelFacts, ModelInfo, Tensor, element_count, float_type
 from confc.models.protobuf import Message
-from confc.models.view import FileView
+from confc.models.view import Damaged, FileView
 
 _PROGRAM_BLOCK, _PROGRAM_VERSION, _VERSION_NUMBER = 1, 4, 1
 _BLOCK_VAR, _BLOCK_OP = 3, 4
@@ -17,10 +17,7 @@ _ATTRIBUTE_NAME, _ATTRIBUTE_INT, _ATTRIBUTE_INTS, _ATTRIBUTE_LONGS = 1, 3, 6, 15
 _ATTRIBUTE_BOOL = 10
 # The feed list, the fetch list and raw variables are persistable, yet never saved.
 _UNSAVED_KINDS = (9, 10, 17)
-# Ops with an output that only training needs, and that some exporters therefore drop.
-_WITH_XSHAPE = frozenset(
-    ("flatten_contiguous_range", "flatten2", "reshape2", "transpose2", "squeeze2", "unsqueeze2")
-)
+_WITH_XSHAPE = frozenset(detect.TABLES["pdmodel"]["with_xshape"])
 
 
 def read(view: FileView) -> ModelInfo:
@@ -32,7 +29,7 @@ def read(view: FileView) -> ModelInfo:
     feeds = _by_column([op for name, op in ops if name == "feed"], _OP_OUTPUT)
     fetches = _by_column([op for name, op in ops if name == "fetch"], _OP_INPUT)
 
-    inputs = {name: Tensor(name, "", None) for name in feeds}
+    inputs = {name: Tensor(name) for name in feeds}
     elements: Counter[str] = Counter()
     for block in blocks:
         for var in block.children(_BLOCK_VAR):
@@ -99,12 +96,10 @@ def _is_set(op: Message, name: str) -> bool:
     return bool(attribute and attribute.integer(_ATTRIBUTE_BOOL))
 
 
-def _lacks_axes(reduction: Message) -> bool:
-    """Whether it means "all axes" by naming none, and not by its `reduce_all`."""
-    axes = _attribute(reduction, "dim")
-    return bool(
-        axes and not axes.integers(_ATTRIBUTE_INTS) and not _is_set(reduction, "reduce_all")
-    )
+def _lacks_axes(op: Message) -> bool:
+    """Whether a reduction means "all axes" by naming none, and not by its `reduce_all`."""
+    axes = _attribute(op, "dim")
+    return bool(axes and not axes.integers(_ATTRIBUTE_INTS) and not _is_set(op, "reduce_all"))
 
 
 def _is_weight(var: Message) -> bool:
@@ -116,7 +111,7 @@ def _tensor(var: Message) -> Tensor:
     name = var.string(_VAR_NAME)
     desc = var.child(_VAR_TYPE, _TYPE_DENSE, _DENSE_DESC)
     if desc is None:
-        return Tensor(name, "", None)
+        return Tensor(name)
     shape = tuple(max(dim, -1) for dim in desc.integers(paddle.DESC_DIMS))
     return Tensor(name, paddle.dtype_name(desc.integer(paddle.DESC_DTYPE)), shape)
 

@@ -9,23 +9,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from confc.models import paddle
-from confc.models.info import (
-    CutShort,
-    Damaged,
-    ModelFacts,
-    ModelInfo,
-    Tensor,
-    element_count,
-    float_type,
-)
-from confc.models.view import FileView
+from confc.models import detect, paddle
+from confc.models.info import ModelFacts, ModelInfo, Tensor, element_count, float_type
+from confc.models.view import CutShort, Damaged, FileView
 
-_DTYPES = {
-    "t_bool": "bool", "t_i8": "int8", "t_ui8": "uint8", "t_i16": "int16", "t_i32": "int32",
-    "t_i64": "int64", "t_f16": "float16", "t_bf16": "bfloat16", "t_f32": "float32",
-    "t_f64": "float64", "t_c64": "complex64", "t_c128": "complex128",
-}  # fmt: skip
+_DTYPES = detect.TABLES["types"]["pir"]
 
 
 def read(view: FileView) -> ModelInfo:
@@ -63,16 +51,18 @@ def _describe(document: Any) -> ModelInfo:
 
     main = list(_ops(program))
     feeds = (op for op in main if _name(op) in ("data", "feed"))
+    fetches = [op for op in main if _name(op) == "fetch"]
+    fetches.sort(key=lambda op: _attribute(op, "col"))
+    precision = float_type(elements)
+    facts = ModelFacts(pir_version=version, has_weights=bool(elements), float_type=precision)
     return ModelInfo(
         format="pir",
         version=f"PIR version {version}",
         inputs=tuple(_result(_exactly(str, _attribute(op, "name")), op) for op in feeds),
-        outputs=_outputs(main),
+        outputs=tuple(_exactly(str, _attribute(op, "name")) for op in fetches),
         ops=frozenset(names),
         quantized=paddle.is_quantized(names),
-        facts=ModelFacts(
-            pir_version=version, has_weights=bool(elements), float_type=float_type(elements)
-        ),
+        facts=facts,
     )
 
 
@@ -96,16 +86,10 @@ def _result(name: str, op: Any) -> Tensor:
     results = op["O"]
     kind = (results[0] if isinstance(results, list) else results)["TT"]
     if _name(kind) != "t_dtensor":
-        return Tensor(name, "", None)
+        return Tensor(name)
     dtype, dims = kind["D"][:2]
     shape = tuple(max(_exactly(int, dim), -1) for dim in dims)
     return Tensor(name, _DTYPES.get(_name(dtype), ""), shape)
-
-
-def _outputs(ops: list[Any]) -> tuple[str, ...]:
-    fetches = [op for op in ops if _name(op) == "fetch"]
-    fetches.sort(key=lambda op: _attribute(op, "col"))
-    return tuple(_exactly(str, _attribute(op, "name")) for op in fetches)
 
 
 def _exactly(kind: type, value: Any) -> Any:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from confc.models.info import CutShort, Damaged
-from confc.models.view import FileView
+from confc.models.view import CutShort, Damaged, FileView
 
 _VARINT, _BYTES = 0, 2
 _FIXED_WIDTHS = {1: 8, 5: 4}
@@ -18,9 +17,7 @@ class Message:
     __slots__ = ("end", "start", "view")
 
     def __init__(self, view: FileView, start: int, end: int) -> None:
-        self.view = view
-        self.start = start
-        self.end = end
+        self.view, self.start, self.end = view, start, end
 
     def fields(self, *wanted: int) -> Iterator[tuple[int, "int | Message"]]:
         """The number and value of each wanted field. Floats are skipped: no reader needs one."""
@@ -50,10 +47,11 @@ class Message:
             elif number in wanted and wire == _VARINT:
                 yield number, _signed(value)
 
+    def messages(self, *wanted: int) -> Iterator[tuple[int, "Message"]]:
+        return ((n, value) for n, value in self.fields(*wanted) if isinstance(value, Message))
+
     def children(self, number: int) -> Iterator["Message"]:
-        for _, value in self.fields(number):
-            if isinstance(value, Message):
-                yield value
+        return (value for _, value in self.fields(number) if isinstance(value, Message))
 
     def child(self, *path: int) -> "Message | None":
         """The message that these field numbers lead to, one for each level."""

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from confc.models import detect
-from confc.models.info import CutShort, Damaged, ModelError, ModelInfo, OtherFile
-from confc.models.view import FileView
+from confc.models.info import ModelError, ModelInfo, OtherFile
+from confc.models.view import CutShort, Damaged, FileView
 
 _AGAIN = "copy, download or export it again"
 
@@ -50,7 +50,7 @@ def check_weights(path: Path) -> set[int]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[FileView]:
-    name = _quoted(path)
+    name = f'"{path.name}"'
     try:
         # Opening a pipe would wait for ever.
         if not stat.S_ISREG(_mode(path)):
@@ -62,16 +62,15 @@ def _opened(path: Path) -> Iterator[FileView]:
             yield view
     except OSError as error:
         reason = (error.strerror or "input error").lower()
-        raise ModelError(
-            f"{name} can't be read: {reason}", "check the path and the file's permissions"
-        ) from None
+        help = "check the path and the file's permissions"
+        raise ModelError(f"{name} can't be read: {reason}", help) from None
     except CutShort as error:
         raise ModelError(f"{name} is cut short: {error}", _AGAIN) from None
     except Damaged as error:
         raise ModelError(f"{name} is damaged: {error}", _AGAIN) from None
     except OtherFile as error:
-        what, fix = detect.OTHER_FILES[error.args[0]]
-        raise ModelError(f"{name} is {what}", fix) from None
+        other = detect.OTHER_FILES[error.args[0]]
+        raise ModelError(f"{name} is {other['what']}", other["fix"]) from None
 
 
 def _mode(path: Path) -> int:
@@ -89,26 +88,17 @@ def _check_suffix(path: Path, kind: str) -> None:
         found, suffix = "protobuf (pdmodel)", ".pdmodel"
     else:
         return
-    raise ModelError(
-        f"{_quoted(path)} holds a {found} program, but Paddle goes by the suffix and would crash",
-        f"rename it to {_quoted(path.with_suffix(suffix))}",
-    )
+    help = f'rename it to "{path.with_suffix(suffix).name}"'
+    fault = f"holds a {found} program, but Paddle goes by the suffix and would crash"
+    raise ModelError(f'"{path.name}" {fault}', help)
 
 
 def _unknown(path: Path, view: FileView) -> Exception:
     expected = detect.by_name(path.name)
-    if expected and view.size < 16:
+    if not expected:
+        help = "name a model file: " + ", ".join(detect.SUFFIXES)
+        return ModelError(f'"{path.name}" is in no model format that confc knows', help)
+    if view.size < 16:
         return CutShort(f"it has only {view.size} of its bytes")
-    if expected:
-        return ModelError(
-            f"{_quoted(path)} does not hold the {expected} model that its name promises",
-            f"{_AGAIN}; an encrypted model has to be decrypted first",
-        )
-    return ModelError(
-        f"{_quoted(path)} is in no model format that confc knows",
-        "name a model file: " + ", ".join(detect.SUFFIXES),
-    )
-
-
-def _quoted(path: Path) -> str:
-    return f'"{path.name}"'
+    message = f'"{path.name}" does not hold the {expected} model that its name promises'
+    return ModelError(message, f"{_AGAIN}; an encrypted model has to be decrypted first")

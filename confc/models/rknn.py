@@ -8,8 +8,8 @@ import operator
 from typing import Any
 
 from confc.models import flatbuffer
-from confc.models.info import Damaged, ModelFacts, ModelInfo, Tensor
-from confc.models.view import FileView
+from confc.models.info import ModelFacts, ModelInfo, Tensor
+from confc.models.view import Damaged, FileView
 
 _NETWORK_SHAPE_MODE = 16
 

@@ -113,10 +113,8 @@ def _range(file: Path, node: Any) -> dict[str, list[int]]:
     shapes = node.value if node.id == "sequence" else []
     if len(shapes) != 3 or any(s.id != "sequence" or len(s.value) > _DEEPEST for s in shapes):
         raise _expected(file, node, "three shapes (the least, the usual and the largest)")
-    return {
-        bound: [_count(file, dim) for dim in shape.value]
-        for bound, shape in zip(("min", "opt", "max"), shapes, strict=True)
-    }
+    least, usual, largest = ([_count(file, dim) for dim in shape.value] for shape in shapes)
+    return {"min": least, "opt": usual, "max": largest}
 
 
 def _expected(file: Path, node: Any, what: str) -> ModelError:

@@ -3,19 +3,16 @@
 The layout is that of bmodel.hpp and bmodel.fbs in sophgo/tpu-mlir, format version 2.2.
 """
 
-from confc.models import flatbuffer
+from confc.models import detect, flatbuffer
 from confc.models.flatbuffer import Table
-from confc.models.info import Damaged, ModelFacts, ModelInfo, Tensor
-from confc.models.view import FileView
+from confc.models.info import ModelFacts, ModelInfo, Tensor
+from confc.models.view import Damaged, FileView
 
 _MODEL_VERSION, _MODEL_CHIP, _MODEL_NETS = 1, 3, 4
 _NET_STAGES = 3
 _STAGE_INPUTS, _STAGE_OUTPUTS, _STAGE_DYNAMIC = 0, 1, 5
 _TENSOR_NAME, _TENSOR_DTYPE, _TENSOR_SHAPES, _SHAPE_DIMS = 0, 1, 5, 0
-_DTYPES = {
-    0: "float32", 1: "float16", 2: "int8", 3: "uint8", 4: "int16", 5: "uint16", 6: "int32",
-    7: "uint32", 8: "bfloat16",
-}  # fmt: skip
+_DTYPES = detect.numbered_types("sophgo")
 
 
 def read(view: FileView) -> ModelInfo:
@@ -46,12 +43,9 @@ def read(view: FileView) -> ModelInfo:
 def _input(variants: tuple[Table, ...], dynamic: bool) -> Tensor:
     name = variants[0].string(_TENSOR_NAME)
     dtype = _DTYPES.get(variants[0].integer(_TENSOR_DTYPE), "")
-    shapes = [
-        shape.integers(_SHAPE_DIMS, "Q")
-        for variant in variants
-        for shape in variant.tables(_TENSOR_SHAPES)
-    ]
+    tables = (shape for variant in variants for shape in variant.tables(_TENSOR_SHAPES))
+    shapes = [shape.integers(_SHAPE_DIMS, "Q") for shape in tables]
     if len({len(shape) for shape in shapes}) != 1:
-        return Tensor(name, dtype, None)
+        return Tensor(name, dtype)
     sizes = map(set, zip(*shapes, strict=True))
     return Tensor(name, dtype, tuple(-1 if dynamic or len(s) > 1 else min(s) for s in sizes))

@@ -4,10 +4,11 @@ import re
 import zipfile
 import zlib
 
-from confc.models.info import CutShort, Damaged, ModelInfo, OtherFile
-from confc.models.view import FileView
+from confc.models.info import ModelInfo, OtherFile
+from confc.models.view import CutShort, Damaged, FileView
 
 _MOST_CODE = 32 << 20  # unpacked, of all files together
+_UNPACKING_ERRORS = (EOFError, OSError, OverflowError, RuntimeError, ValueError)
 _OP = re.compile(rb"(?<![\w.])(?:torch|ops\.(\w{1,80}))\.(\w{1,80})\(")
 
 
@@ -18,15 +19,7 @@ def read(view: FileView) -> ModelInfo:
     try:
         with zipfile.ZipFile(view.file) as archive:
             return _describe(archive)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        OverflowError,
-        RuntimeError,
-        ValueError,
-    ):
+    except (zipfile.BadZipFile, zlib.error, *_UNPACKING_ERRORS):
         raise Damaged("the archive can't be unpacked") from None
 
 

@@ -4,11 +4,17 @@ import os
 import struct
 from typing import BinaryIO
 
-from confc.models.info import CutShort, Damaged
-
 WINDOW = 8192
 # A graph without its weights is rarely over 20 MB; a size field that says more is damaged.
 LARGEST_GRAPH = 256 << 20
+
+
+class Damaged(Exception):
+    """The bytes break their format's rules. `read_model` adds which file, and what to do."""
+
+
+class CutShort(Damaged):
+    """The file ends before its contents do."""
 
 
 class FileView:

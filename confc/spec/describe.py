@@ -13,10 +13,7 @@ _TYPES = {
     "array": "a list",
     "object": "a table",
 }
-_BOOLEAN_WORDS = {
-    **dict.fromkeys(("true", "on", "yes", "1"), "true"),
-    **dict.fromkeys(("false", "off", "no", "0"), "false"),
-}
+_BOOLEAN_WORDS = {"true": ("true", "on", "yes", "1"), "false": ("false", "off", "no", "0")}
 
 
 def describe(schema: Schema) -> str:
@@ -52,10 +49,12 @@ def _types(schema: Schema) -> list[str]:
 def help_for(name: str, value: Any, schema: Schema) -> str:
     """The help for a value that `schema` refuses."""
     types = _types(schema)
-    if "boolean" in types and (word := _BOOLEAN_WORDS.get(str(value).lower())):
-        return f"write {name} = {word}"
+    for boolean, words in _BOOLEAN_WORDS.items():
+        if "boolean" in types and str(value).lower() in words:
+            return f"write {name} = {boolean}"
     if isinstance(value, str):
-        if {"integer", "number"} & set(types) and value.isascii() and _is_number(value):
+        digits = value.removeprefix("-").replace(".", "", 1)
+        if {"integer", "number"} & set(types) and digits.isascii() and digits.isdigit():
             return f"write the number without quotes: {name} = {value}"
         if close := nearest(value, [*choices(schema), *schema.get("x-spellings", ())], cutoff=0.6):
             return f"did you mean {show(schema.get('x-spellings', {}).get(close[0], close[0]))}?"
@@ -66,7 +65,3 @@ def help_for(name: str, value: Any, schema: Schema) -> str:
     if schema.get("examples"):
         return f"for example: {name} = {show(schema['examples'][0])}"
     return f"write {describe(schema)}"
-
-
-def _is_number(text: str) -> bool:
-    return text.removeprefix("-").replace(".", "", 1).isdigit()

@@ -12,11 +12,8 @@ def editor_schema(spec: SpecSchema) -> Schema:
     top = schema["properties"]
     target = top["targets"]["additionalProperties"]
     layers = {"model": top["models"]["additionalProperties"], "target": target}
-    shared = {
-        name: value
-        for name, value in layers["model"]["properties"].items()
-        if name in top["defaults"]["properties"]
-    }
+    model_keys, default_keys = layers["model"]["properties"], top["defaults"]["properties"]
+    shared = {name: value for name, value in model_keys.items() if name in default_keys}
     for layer in (*layers.values(), top["defaults"]):
         layer["properties"].update({name: {"$ref": f"#/$defs/{name}"} for name in shared})
     top["models"]["additionalProperties"] = {"$ref": "#/$defs/model"}
@@ -49,6 +46,4 @@ def _plain(schema: Schema) -> Schema:
 
 
 def _any_case(word: str) -> str:
-    return re.sub(
-        r"[A-Za-z.+]", lambda m: f"[{''.join(dict.fromkeys(m[0].upper() + m[0].lower()))}]", word
-    )
+    return re.sub("[A-Za-z.+]", lambda m: f"[{m[0].upper()}{m[0].lower().strip('.+')}]", word)

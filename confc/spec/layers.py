@@ -1,7 +1,7 @@
 """Reads a spec, its includes and the `--set` overrides into flat layers."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -96,10 +96,9 @@ class _Reader:
         if includes is REFUSED:
             self.whole, includes = False, []
         for index, name in enumerate([includes] if isinstance(includes, str) else includes):
+            at = Origin(toml, ("include", index))
             try:
-                self.include(
-                    path.parent / name, (*includers, path), Origin(toml, ("include", index))
-                )
+                self.include(path.parent / name, (*includers, path), at)
             except Refusal as refusal:
                 self.report.refuse(refusal)
                 self.whole = False
@@ -118,22 +117,16 @@ class _Reader:
         try:
             toml = TomlText.read(path)
         except OSError as error:
-            raise Refusal(
-                "include-not-found",
-                f"can't open {path}: {error.strerror}",
-                "the path of an include is relative to the file that includes it",
-                at,
-            ) from None
+            message = f"can't open {path}: {error.strerror}"
+            help = "the path of an include is relative to the file that includes it"
+            raise Refusal("include-not-found", message, help, at) from None
         self.add_file(toml, path, includers)
 
 
 def too_many(deployments: int, at: Origin) -> Refusal:
-    return Refusal(
-        "limit",
-        f"the spec makes {deployments:,} deployments; the limit is {limits.MAX_DEPLOYMENTS:,}",
-        "name each target's models with only = [...], or split the spec",
-        at,
-    )
+    message = f"the spec makes {deployments:,} deployments; the limit is {limits.MAX_DEPLOYMENTS:,}"
+    help = "name each target's models with only = [...], or split the spec"
+    return Refusal("limit", message, help, at)
 
 
 def _refuse_too_many(data: dict[str, Any], toml: TomlText) -> None:
@@ -181,22 +174,20 @@ def _add_section(section: Section, table: Any, schema: Schema, at: Origin) -> No
         section.broken = True
     elif cells:
         _add_sections(section.cells, cells, child_schema(schema, "models"), at.inner("models"))
+    section.layers.append(_flatten(table, schema, "", at.document, at.path))
+
+
+def _flatten(table: Any, schema: Schema, prefix: str, toml: Any, path: KeyPath) -> Settings:
     layer: dict[str, Setting] = {}
-    _flatten(table, schema, "", at.document, at.path, layer)
-    section.layers.append(layer)
-
-
-def _flatten(
-    table: Any, schema: Schema, prefix: str, toml: Any, path: KeyPath, layer: dict[str, Setting]
-) -> None:
     for name, value in table.items():
         inner = child_schema(schema, name)
         if isinstance(value, dict) and "x-kind" not in inner:
-            _flatten(value, inner, f"{prefix}{name}.", toml, (*path, name), layer)
+            layer |= _flatten(value, inner, f"{prefix}{name}.", toml, (*path, name))
             continue
         if isinstance(value, dict) and REFUSED in value.values():
             value = REFUSED
         layer[prefix + name] = Setting(freeze(value, inner), Origin(toml, (*path, name)))
+    return layer
 
 
 def _add_override(spec: Spec, assignment: str, report: Report) -> None:
@@ -212,10 +203,10 @@ def _add_override(spec: Spec, assignment: str, report: Report) -> None:
     spec.top.update(own.top)
     spec.overrides += [Override(None, None, layer) for layer in own.defaults.layers]
     for name, model in own.models.items():
-        if _is_defined("model", name, model, spec.models, report):
+        if _is_defined("model", name, model.origin, spec.models, report):
             spec.overrides += [Override(None, name, layer) for layer in model.layers]
     for name, target in own.targets.items():
-        if not _is_defined("target", name, target, spec.targets, report):
+        if not _is_defined("target", name, target.origin, spec.targets, report):
             continue
         # It also joins the target itself, so that targets that extend this one inherit it.
         spec.targets[name].layers += target.layers
@@ -242,10 +233,8 @@ def _parse_override(assignment: str) -> tuple[TomlText, dict[str, Any]]:
     return toml, toml.parse()
 
 
-def _is_defined(
-    kind: str, name: str, section: Section, known: dict[str, Section], report: Report
-) -> bool:
+def _is_defined(kind: str, name: str, at: Origin, known: Collection[str], report: Report) -> bool:
     if name not in known:
         help = suggest(name, known, f"the spec's {kind}s are {listing(known)}")
-        report.error("unknown-name", f"there is no {kind} {show(name)}", help, section.origin)
+        report.error("unknown-name", f"there is no {kind} {show(name)}", help, at)
     return name in known

@@ -28,25 +28,12 @@ class Extent(NamedTuple):
     value: tuple[int, int] | None
 
 
-def locate(text: str) -> dict[KeyPath, Extent]:
-    return _Scanner(text).document()
-
-
 class _Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
         self.at = 0
         self.found: dict[KeyPath, Extent] = {}
         self.last_item: dict[KeyPath, int] = {}  # of each array of tables
-
-    def document(self) -> dict[KeyPath, Extent]:
-        table: KeyPath = ()
-        while char := self.peek():
-            if char == "[":
-                table = self.header()
-            else:
-                self.pair(table)
-        return self.found
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str]:
         match = pattern.match(self.text, self.at)
@@ -103,3 +90,14 @@ class _Scanner:
                 index += 1
         self.at += 1
         return start, self.at
+
+
+def locate(text: str) -> dict[KeyPath, Extent]:
+    scanner = _Scanner(text)
+    table: KeyPath = ()
+    while char := scanner.peek():
+        if char == "[":
+            table = scanner.header()
+        else:
+            scanner.pair(table)
+    return scanner.found

@@ -27,9 +27,8 @@ def normalise(value: Any, schema: Schema, path: KeyPath, toml: TomlText, report:
         for name, item in value.items():
             inner = (*path, name)
             if problem := _bad_text(name, _CONTROL):
-                report.error(
-                    "bad-value", f"a key {problem[0]}", problem[1], Origin(toml, inner).key
-                )
+                at = Origin(toml, inner).key
+                report.error("bad-value", f"a key {problem[0]}", problem[1], at)
             else:
                 table[name] = normalise(item, child_schema(schema, name), inner, toml, report)
         return table

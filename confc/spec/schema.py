@@ -61,9 +61,8 @@ def freeze(value: Any, schema: Schema) -> Any:
     if kind == "size" and isinstance(value, str):
         return parse_size(value)
     if kind == "shapes" and isinstance(value, dict):
-        return Shapes(
-            *(tuple(value["shape" if "shape" in value else part]) for part in Shapes._fields)
-        )
+        bounds = (value["shape" if "shape" in value else part] for part in Shapes._fields)
+        return Shapes(*map(tuple, bounds))
     if isinstance(value, list):
         return tuple(freeze(item, schema.get("items", {})) for item in value)
     return value
@@ -74,9 +73,8 @@ class SpecSchema:
 
     def __init__(self, extensions: Sequence[Extension]) -> None:
         self._extensions = extensions
-        self._file = cache(
-            lambda name: json.loads((resource_folder("schemas") / name).read_bytes())
-        )
+        folder = resource_folder("schemas")
+        self._file = cache(lambda name: json.loads((folder / name).read_bytes()))
         self._follow = cache(self._resolve)
         self.key = lru_cache(maxsize=4096)(self._key)
         settings = self._file("settings.json")["properties"]
@@ -91,9 +89,8 @@ class SpecSchema:
             "setting": self._follow("settings.json", ""),
         }
         # Every key of a layer, by its dotted name.
-        self.keys = {
-            k.name: k for group, node in groups.items() for k in _keys(node, "", (), group)
-        }
+        keys = (key for group, node in groups.items() for key in _keys(node, "", (), group))
+        self.keys = {key.name: key for key in keys}
         extends = self._follow("spec.json", "/$defs/target")["properties"]["extends"]
         self.keys["extends"] = Key("extends", extends, (), "target")
         self.defaults = {name: key.default for name, key in self.keys.items()}

@@ -5,12 +5,8 @@ import re
 from confc.ir import Size
 
 UNITS = {"B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40}
-_FACTORS = {name.lower(): factor for name, factor in UNITS.items()} | {
-    "kb": 10**3,
-    "mb": 10**6,
-    "gb": 10**9,
-    "tb": 10**12,
-}
+_DECIMAL_UNITS = {"kB": 10**3, "MB": 10**6, "GB": 10**9, "TB": 10**12}
+_FACTORS = {name.lower(): factor for name, factor in (UNITS | _DECIMAL_UNITS).items()}
 
 
 def parse_size(text: str) -> Size:

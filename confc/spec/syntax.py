@@ -23,10 +23,8 @@ def explain_syntax(complaint: str, line: str, column: int) -> tuple[str, str]:
         key = line.split("#" if header else "=")[0].strip()[:80]
         if not header and (named := re.search(r"'([^']*)',?\)?$", complaint)):
             key = named[1]
-        return (
-            f"duplicate key: {key} is defined twice",
-            "keep one definition, and move what the other holds into it",
-        )
+        help = "keep one definition, and move what the other holds into it"
+        return f"duplicate key: {key} is defined twice", help
     if complaint == "Invalid value":
         return _bad_value(rest)
     if curly := next((char for char in line if char in _CURLY), None):
@@ -36,16 +34,12 @@ def explain_syntax(complaint: str, line: str, column: int) -> tuple[str, str]:
     if line.startswith("```"):
         return "this line is a Markdown fence, not TOML", "remove it, and the one at the end"
     if complaint.startswith("Expected newline") and "=" in line:
-        return (
-            "there is more text after the value",
-            'put text in double quotes, such as "1 GiB" or "paddle@3.2", and one key on a line',
-        )
+        help = 'put text in double quotes, such as "1 GiB" or "paddle@3.2", and one key on a line'
+        return "there is more text after the value", help
     if "'\\n'" in complaint or complaint.startswith(("Unterminated", 'Expected "\'"')):
         return "this string is not closed", "end it with the quote that it starts with"
-    return (
-        complaint[:1].lower() + complaint[1:],
-        "a spec is TOML: [table] headers, and key = value lines with text in quotes",
-    )
+    help = "a spec is TOML: [table] headers, and key = value lines with text in quotes"
+    return complaint[:1].lower() + complaint[1:], help
 
 
 def _odd_character(char: str) -> tuple[str, str] | None:

@@ -26,12 +26,9 @@ class TomlText:
         with path.open("rb") as file:
             data = file.read(limits.MAX_BYTES + 1)
         if len(data) > limits.MAX_BYTES:
-            raise Refusal(
-                "limit",
-                f"the spec is larger than the limit of {limits.MAX_BYTES >> 20} MiB",
-                "check that this is the spec and not a model; if it is, split it into several",
-                in_file(path),
-            )
+            message = f"the spec is larger than the limit of {limits.MAX_BYTES >> 20} MiB"
+            help = "check that this is the spec and not a model; if it is, split it into several"
+            raise Refusal("limit", message, help, in_file(path))
         try:
             return cls(str(path), decode(data))
         except UnicodeDecodeError as error:
@@ -56,18 +53,14 @@ class TomlText:
         except ValueError:  # Python's own limit on the digits of an integer
             digits = re.search(r"[0-9_]{640}", self.text)
             at = in_file(self.name, digits and self._span(*digits.span()))
-            raise Refusal(
-                "syntax", "a number has too many digits", "integers must fit in 64 bits", at
-            ) from None
+            help = "integers must fit in 64 bits"
+            raise Refusal("syntax", "a number has too many digits", help, at) from None
 
     @staticmethod
     def too_deep(at: Origin) -> Refusal:
-        return Refusal(
-            "limit",
-            f"keys or values nest deeper than the limit of {limits.MAX_DEPTH} levels",
-            "no key of a spec is that deep; check that this is the right file",
-            at,
-        )
+        message = f"keys or values nest deeper than the limit of {limits.MAX_DEPTH} levels"
+        help = "no key of a spec is that deep; check that this is the right file"
+        return Refusal("limit", message, help, at)
 
     def span(self, path: KeyPath, on_key: bool) -> Span | None:
         """Where the value at `path` stands; failing that, the nearest table around it."""

@@ -14,18 +14,18 @@ from confc.spec.schema import Schema, SpecSchema, child_schema
 from confc.spec.toml import TomlText
 from confc.words import brief, listing, nearest, show_key
 
+_Table = dict[str, Any]
 _HOMES = {
     "model": "[models.NAME] or a cell",
     "target": "[targets.NAME] or [defaults]",
     "setting": "[defaults], a model, a target or a cell",
 }
+_HEADER_PARTS: dict[str | int, int] = {"defaults": 1, "models": 2, "targets": 2}
 _MOST_ERRORS = 500
 _PASSED: set[tuple[int, type, object]] = set()
 
 
-def _properties(
-    validator: Any, properties: Schema, table: object, _: Schema
-) -> Iterator[ValidationError]:
+def _properties(validator: Any, properties: Schema, table: object, _: Schema) -> Iterator[Any]:
     """The keyword `properties`, but a word or a number that has passed is not checked again.
 
     The layers of a large spec repeat the same few values, and set few of the many keys.
@@ -51,9 +51,7 @@ def _validator(spec: SpecSchema) -> Validator:
     return validator
 
 
-def validated(
-    data: dict[str, Any], toml: TomlText, spec: SpecSchema, report: Report
-) -> dict[str, Any]:
+def validated(data: _Table, toml: TomlText, spec: SpecSchema, report: Report) -> _Table:
     """The data in its one spelling, with REFUSED in the place of each wrong value."""
     data = dict(normalise(data, spec.root, (), toml, report))
     errors = list(_validator(spec).iter_errors(data))
@@ -63,8 +61,11 @@ def validated(
         if error.validator == "additionalProperties":
             _unknown_keys(error, Origin(toml, path), spec, report)
         elif "propertyNames" in error.schema_path:
-            _bad_name(error, Origin(toml, (*path, str(error.instance))), report)
-            _refuse(data, spec.root, (*path, str(error.instance)))
+            at = Origin(toml, (*path, str(error.instance))).key
+            message = f"{brief(error.instance)} can't be a name in {_short(path)}"
+            schema: Any = error.schema
+            report.error("bad-name", message, f"a name must be {describe(schema)}", at)
+            _refuse(data, spec.root, at.path)
         else:
             if not _holds_refused(error.instance):
                 _bad_value(error, Origin(toml, path), report)
@@ -90,13 +91,9 @@ def _refuse(table: Any, schema: Schema, path: KeyPath) -> None:
 
 def _short(path: KeyPath) -> str:
     """A key as it stands inside its layer."""
-    if path[0] == "defaults":
-        inner = path[1:]
-    elif path[0] in ("models", "targets"):
-        inner = path[4:] if path[0] == "targets" and path[2:3] == ("models",) else path[2:]
-    else:
-        inner = ()
-    return show_key(inner or path)
+    in_cell = path[0] == "targets" and path[2:3] == ("models",)
+    header = 4 if in_cell else _HEADER_PARTS.get(path[0], 0)
+    return show_key(path[header:] or path)
 
 
 def _bad_value(error: ValidationError, at: Origin, report: Report) -> None:
@@ -119,21 +116,13 @@ def _bad_value(error: ValidationError, at: Origin, report: Report) -> None:
     report.error("bad-value", message, help, at)
 
 
-def _bad_name(error: ValidationError, at: Origin, report: Report) -> None:
-    schema: Any = error.schema
-    message = f"{brief(error.instance)} can't be a name in {_short(at.path[:-1])}"
-    report.error("bad-name", message, f"a name must be {describe(schema)}", at.key)
-
-
-def _unknown_keys(
-    error: ValidationError, table_at: Origin, spec: SpecSchema, report: Report
-) -> None:
+def _unknown_keys(error: ValidationError, at: Origin, spec: SpecSchema, report: Report) -> None:
     schema: Any = error.schema
     table: Any = error.instance
     for number, name in enumerate([name for name in table if name not in schema["properties"]]):
-        at = table_at.inner(name).key
+        key = at.inner(name).key
         meant, help = _meant(name, schema, spec) if number < _MOST_ERRORS else (None, "remove it")
-        report.error("unknown-key", f"unknown key {_short(at.path)}", help, at)
+        report.error("unknown-key", f"unknown key {_short(key.path)}", help, key)
         del table[name]
         if meant in schema["properties"]:
             table.setdefault(meant, REFUSED)
