@@ -97,6 +97,9 @@ class Subject(Protocol):
     def allowed(self) -> Collection[str]: ...
 
 
+_About = Subject | None
+
+
 class Refusal(Exception):
     """A mistake after which a file can't be read any further."""
 
@@ -126,7 +129,7 @@ class Report:
         self.failed = False
 
     def add(
-        self, severity: Severity, code: str, message: str, help: str, at: Origin, on: Subject | None
+        self, severity: Severity, code: str, message: str, help: str, at: Origin, on: _About
     ) -> bool:
         """Record a diagnostic, unless its subject allows the code. Says whether it stands."""
         if on is not None and is_allowed(code, on):
@@ -139,19 +142,13 @@ class Report:
             self._blamed.update((at.document, at.path, label) for label in labels)
         return True
 
-    def error(
-        self, code: str, message: str, help: str, at: Origin, on: Subject | None = None
-    ) -> bool:
+    def error(self, code: str, message: str, help: str, at: Origin, on: _About = None) -> bool:
         return self.add("error", code, message, help, at, on)
 
-    def warning(
-        self, code: str, message: str, help: str, at: Origin, on: Subject | None = None
-    ) -> bool:
+    def warning(self, code: str, message: str, help: str, at: Origin, on: _About = None) -> bool:
         return self.add("warning", code, message, help, at, on)
 
-    def note(
-        self, code: str, message: str, help: str, at: Origin, on: Subject | None = None
-    ) -> bool:
+    def note(self, code: str, message: str, help: str, at: Origin, on: _About = None) -> bool:
         return self.add("note", code, message, help, at, on)
 
     def refuse(self, refusal: Refusal) -> None:
@@ -170,7 +167,6 @@ class Report:
         for (severity, code, message, at), (help, touched) in self._found.items():
             file, span = at.document.name if at.document else None, at.span()
             line, column = (span.line, span.column) if span else (None, None)
-            found.append(
-                Diagnostic(severity, code, message, help, file, line, column, tuple(touched), span)
-            )
+            where = (file, line, column)
+            found.append(Diagnostic(severity, code, message, help, *where, tuple(touched), span))
         return tuple(sorted(found, key=lambda d: (d.file or "", d.line or 0, d.column or 0)))

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from confc.allow import allowed_codes
 from confc.diagnostics import Origin, Refusal, Report
 from confc.ir import Deployment, Program, Setting, Settings, Target
+from confc.rules.vocabulary import codes as all_codes
 from confc.runtimes import runtimes
 from confc.runtimes.versions import parse_runtime
 from confc.spec import limits
@@ -14,6 +14,7 @@ from confc.spec.schema import SpecSchema
 from confc.words import brief, listing, show, suggest
 
 _Runtime = tuple[str, tuple[int, ...]]  # its name and version
+_Layers = list[Settings]
 _TARGET_WINS = ("path", "params")
 
 
@@ -46,9 +47,8 @@ def merge(layers: Iterable[Settings], schema: SpecSchema) -> dict[str, Setting]:
         for key, setting in layer.items():
             below = merged.get(key)
             if below and isinstance(below.value, tuple) and schema.key(key).adds:
-                merged[key] = _add_up(below, setting)
-            else:
-                merged[key] = setting
+                setting = _add_up(below, setting)
+            merged[key] = setting
     return merged
 
 
@@ -58,6 +58,29 @@ def _add_up(below: Setting, above: Setting) -> Setting:
     items = tuple(dict.fromkeys((*below.value, *above.value)))
     origin = above.origin if above.origin.written else below.origin
     return Setting(items, origin, (*(below.parts or (below,)), *(above.parts or (above,))))
+
+
+def _allowed_codes(settings: Settings, report: Report) -> frozenset[str]:
+    """Reads `allow`, which may name only what a table alone forbids."""
+    if "allow" not in settings:
+        return frozenset()
+    codes = all_codes()
+    allowed = set()
+    for part in settings["allow"].parts or (settings["allow"],):
+        for index, code in enumerate(part.value):
+            family, at = code.partition("/")[0], part.origin.inner(index)
+            if family not in codes:
+                help = suggest(family, (name for name in codes if codes[name].allow))
+                report.error("unknown-name", f"there is no code {brief(family)}", help, at)
+            elif not codes[family].allow:
+                message = f"{family} can't be allowed: no code could be generated past it"
+                report.error("bad-value", message, "correct the mistake itself", at)
+            elif code != family and not codes[family].detail:
+                message = f"there is no code {brief(code)}: {family} has no parts"
+                report.error("unknown-name", message, f'write "{family}"', at)
+            else:
+                allowed.add(code)
+    return frozenset(allowed)
 
 
 def _split(settings: dict[str, Setting]) -> frozenset[str]:
@@ -111,13 +134,10 @@ class _Lowering:
         message = f"target {show(loop[0])} extends itself, in the cycle {' -> '.join(loop)}"
         self.report.error("cycle", message, "remove one extends", base.origin)
 
-    def _forced(self, target: str, model: str | None = None) -> list[Settings]:
+    def _forced(self, target: str, model: str | None = None) -> _Layers:
         """The layers of the --set options that cover this target, or this cell of it."""
-        return [
-            layer
-            for its_target, its_model, layer in self.overrides
-            if its_target in (None, target) and its_model in (None, model)
-        ]
+        covering = (o for o in self.overrides if o.target in (None, target))
+        return [override.layer for override in covering if override.model in (None, model)]
 
     def deployed(self, target: str, chain: list[Section] | None) -> Sequence[str]:
         models, sections = self.spec.models, (self.spec.defaults, *(chain or ()))
@@ -148,14 +168,13 @@ class _Lowering:
         settings = merge([*self.spec.defaults.layers, *own, *self._forced(name)], self.spec.schema)
         unknown = _split(settings)
         deployments = tuple(self._deployment(name, chain, own, model) for model in models)
-        runtime = None
-        if not broken and "runtime" not in unknown:
-            runtime = self._runtime(name, settings.get("runtime"), section.origin)
+        sound = not broken and "runtime" not in unknown
+        runtime = self._runtime(name, settings.get("runtime"), section.origin) if sound else None
         return Target(
             name=name,
             origin=section.origin,
             settings=settings,
-            allowed=allowed_codes(settings, self.report).union(*(d.allowed for d in deployments)),
+            allowed=_allowed_codes(settings, self.report).union(*(d.allowed for d in deployments)),
             unknown=unknown if runtime else unknown | {"runtime"},
             runtime=runtime[0] if runtime else "",
             version=runtime[1] if runtime else (),
@@ -173,9 +192,7 @@ class _Lowering:
             self.report.refuse(refusal)
             return None
 
-    def _deployment(
-        self, target: str, chain: list[Section], own: list[Settings], name: str
-    ) -> Deployment:
+    def _deployment(self, target: str, chain: list[Section], own: _Layers, name: str) -> Deployment:
         model = self.spec.models[name]
         cells = [part.cells[name] for part in chain if name in part.cells]
         self.reached.update(map(id, cells))
@@ -192,7 +209,7 @@ class _Lowering:
             name=name,
             origin=model.origin,
             settings=settings,
-            allowed=allowed_codes(settings, self.report),
+            allowed=_allowed_codes(settings, self.report),
             unknown=unknown,
             target=target,
             layers=layers,
@@ -220,14 +237,14 @@ class _Lowering:
             if name in deployed:
                 continue
             settings = merge([*self.spec.defaults.layers, *model.layers], self.spec.schema)
-            if "unused-model" not in allowed_codes(settings, self.report):
+            if "unused-model" not in _allowed_codes(settings, self.report):
                 help = "add it to some target's only, or remove it"
                 message = f"no target deploys model {show(name)}"
                 self.report.warning("unused-model", message, help, model.origin)
 
 
 def _conflicts(
-    model: list[Settings], target: list[Settings], above: list[Settings], schema: SpecSchema
+    model: _Layers, target: _Layers, above: _Layers, schema: SpecSchema
 ) -> dict[str, tuple[Setting, Setting]]:
     """The keys to which a model and a target give different values that no cell settles."""
     found = {}

@@ -95,8 +95,7 @@ def read(view: FileView) -> ModelInfo:
         for entry in model.children(_MODEL_OPSET)
     }
     ir_version = model.integer(_MODEL_IR)
-    graph = model.child(_MODEL_GRAPH)
-    if graph is None:
+    if (graph := model.child(_MODEL_GRAPH)) is None:
         raise Damaged("it holds no graph")
     if not opsets and ir_version >= 3:
         raise CutShort("the list of opsets, which follows the graph, is missing")
@@ -114,11 +113,8 @@ def read(view: FileView) -> ModelInfo:
     # Before IR 3 the opset was implied. A model of other domains alone has none.
     opset = opsets.get("ai.onnx", 0) if opsets else 1
     inputs = map(_input, graph.children(_GRAPH_INPUT))
-    custom = (
-        f"{domain}:{op}"
-        for domain, op in contents.foreign
-        if domain not in defined and not _BUILT_IN_DOMAIN.fullmatch(domain)
-    )
+    foreign = (pair for pair in contents.foreign if not _BUILT_IN_DOMAIN.fullmatch(pair[0]))
+    custom = (f"{domain}:{op}" for domain, op in foreign if domain not in defined)
     return ModelInfo(
         format="onnx",
         version=f"IR {ir_version}, opset {opset}",
@@ -144,8 +140,7 @@ def _input(value: Message) -> Tensor:
     if tensor is None:  # a sequence or a map
         return Tensor(name)
     dtype = _DTYPES.get(tensor.integer(_TYPE_DTYPE), "")
-    shape = tensor.child(_TYPE_SHAPE)
-    if shape is None:
+    if (shape := tensor.child(_TYPE_SHAPE)) is None:
         return Tensor(name, dtype)
     dims = (max(dim.integer(_DIM_VALUE, -1), -1) for dim in shape.children(_SHAPE_DIM))
     return Tensor(name, dtype, tuple(dims))

@@ -80,11 +80,8 @@ def _is_program(file: str) -> bool:
     if format != "pir":
         return True
     # Folders hold other JSON too. A damaged program still counts, so that it gets its error.
-    return (
-        name == "inference.json"
-        or os.path.isfile(os.path.splitext(file)[0] + ".pdiparams")
-        or _contents(file) == "pir"
-    )
+    has_weights = os.path.isfile(_stem(file) + ".pdiparams")
+    return name == "inference.json" or has_weights or _contents(file) == "pir"
 
 
 def _choose(folder: str, names: list[str]) -> list[str]:
@@ -108,8 +105,7 @@ def _choose(folder: str, names: list[str]) -> list[str]:
 
 
 def _format(file: str) -> str | None:
-    kind = _contents(file)
-    return kind if kind in _FORMATS else detect.by_name(file)
+    return kind if (kind := _contents(file)) in _FORMATS else detect.by_name(file)
 
 
 def _contents(file: str) -> str | None:

@@ -40,12 +40,12 @@ def read(view: FileView) -> ModelInfo:
                 tensor = _tensor(var)
                 elements[tensor.dtype] += element_count(tensor.shape or ())
 
-    exporter = _exporter(program)
+    version = _version(program)
     names = frozenset(name for name, _ in ops)
     bare = {name for name, op in ops if name in _WITH_XSHAPE and not _has(op, _OP_OUTPUT, "XShape")}
     return ModelInfo(
         format="pdmodel",
-        version=f"Paddle {exporter}" if exporter else "",
+        version=version,
         inputs=tuple(inputs.values()),
         outputs=tuple(fetches),
         ops=names,
@@ -116,10 +116,9 @@ def _tensor(var: Message) -> Tensor:
     return Tensor(name, paddle.dtype_name(desc.integer(paddle.DESC_DTYPE)), shape)
 
 
-def _exporter(program: Message) -> str:
+def _version(program: Message) -> str:
     """2006002 is 2.6.2. Development builds write 0."""
     version = program.child(_PROGRAM_VERSION)
     number = version.integer(_VERSION_NUMBER) if version else 0
-    if number < 1_000_000:
-        return ""
-    return f"{number // 1_000_000}.{number // 1000 % 1000}.{number % 1000}"
+    major, minor, patch = number // 1_000_000, number // 1000 % 1000, number % 1000
+    return f"Paddle {major}.{minor}.{patch}" if major > 0 else ""

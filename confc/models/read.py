@@ -37,14 +37,13 @@ def check_weights(path: Path) -> set[int]:
     """
     with _opened(path) as view:
         kind = detect.identify(view.peek(0, detect.HEAD), "")
-        if kind in ("lfs", "page"):
+        weights_by_name = path.suffix in (".pdiparams", ".pdparams")
+        if kind in ("lfs", "page") or (kind == "checkpoint" and weights_by_name):
             raise OtherFile(kind)
         if kind == "weights":
             from confc.models.paddle import weight_ranks
 
             return set(weight_ranks(view))
-        if path.suffix in (".pdiparams", ".pdparams") and kind == "checkpoint":
-            raise OtherFile(kind)
     return set()
 
 

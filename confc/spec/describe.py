@@ -39,11 +39,8 @@ def describe(schema: Schema) -> str:
 
 
 def _types(schema: Schema) -> list[str]:
-    found: list[str] = []
-    for option in (schema, *schema.get("anyOf", ())):
-        named = option.get("type", [])
-        found += [named] if isinstance(named, str) else named
-    return found
+    named = (option.get("type", []) for option in (schema, *schema.get("anyOf", ())))
+    return [name for each in named for name in ([each] if isinstance(each, str) else each)]
 
 
 def help_for(name: str, value: Any, schema: Schema) -> str:
