@@ -41,10 +41,8 @@ def check_model_class(deployment: Deployment, report: Report) -> None:
     elif deployment.model.dialect in row.backends and (device, backend) != ("gpu", "lite"):
         listed = row.backends[deployment.model.dialect][device]
         if backend not in listed:
-            message = (
-                f"FastDeploy's class for {family} refuses backend {show(backend)} "
-                f"on device {show(device)}"
-            )
+            refused = f"backend {show(backend)} on device {show(device)}"
+            message = f"FastDeploy's class for {family} refuses {refused}"
             fix = f"set backend = {listing(map(show, listed), 'or')}" if listed else "use the GPU"
             help = f'{fix}, or try it anyway with allow = ["architecture"]'
             at = deployment.at("backend", "architecture")

@@ -1,4 +1,4 @@
-"""FastDeploy's API, over the backends that it hosts."""
+"""FastDeploy's API, over the backends that it hosts, and the two that only it does."""
 
 import re
 from collections.abc import Mapping
@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from confc.diagnostics import Report
 from confc.ir import Deployment, Facts, as_text
 from confc.rules.loader import read_table
-from confc.runtimes.base import Runtime
-from confc.runtimes.fastdeploy.backends import Poros, Sophgo
+from confc.runtimes.base import Backend, Runtime
 from confc.runtimes.fastdeploy.model_classes import TABLES, check_model_class
 from confc.runtimes.lite.backend import DRIVER_FILES, LiteBackend
 from confc.runtimes.onnxruntime.backend import OrtBackend
@@ -19,6 +18,50 @@ from confc.runtimes.paddle.backend import PaddleBackend
 from confc.runtimes.rknn.backend import Rknn
 from confc.runtimes.tensorrt.backend import TensorRt, TensorRtFacts
 from confc.words import show_version
+
+
+@dataclass(frozen=True)
+class PorosFacts(Facts):
+    # The type and the shapes of each sample input: the largest, the smallest, then the usual.
+    poros_samples: Mapping[str, tuple[str, tuple[object, ...]]]
+    poros_dynamic: bool
+    poros_unshaped: bool
+    poros_mismatch: bool
+
+
+class Poros(Backend):
+    name = "poros"
+    tables = ("poros.toml",)
+    facts = PorosFacts
+
+    def derive(self, deployment: Deployment) -> PorosFacts:
+        inputs, refused = deployment.inputs, deployment.inputs_refused
+        dynamic = not all(shapes.fixed for shapes in inputs.values())
+        samples: dict[str, tuple[object, ...]] = {
+            name: (s.max, s.min, s.opt) if dynamic else (s.opt,) for name, s in inputs.items()
+        } or {"x": ()}  # generated code then takes its first run for the sample
+        types = deployment["poros.input_types"] or ("float32",) * len(samples)
+        return PorosFacts(
+            poros_samples={n: (kind, samples[n]) for n, kind in zip(samples, types, strict=False)},
+            poros_dynamic=dynamic,
+            poros_unshaped=not (inputs or refused),
+            poros_mismatch=not refused and len(types) != len(samples),
+        )
+
+
+@dataclass(frozen=True)
+class SophgoFacts(Facts):
+    wrong_tpu: bool
+
+
+class Sophgo(Backend):
+    name = "sophgo"
+    tables = ("sophgo.toml",)
+    facts = SophgoFacts
+
+    def derive(self, deployment: Deployment) -> SophgoFacts:
+        chip, made_for = deployment.get("sophgo.chip"), deployment.model.facts.chips
+        return SophgoFacts(wrong_tpu=bool(chip and made_for and chip.lower() not in made_for))
 
 
 class _Backends(NamedTuple):
@@ -81,9 +124,9 @@ class FastDeploy(Runtime):
 
     def settled_by_facts(self, deployment: Deployment) -> Mapping[str, Any]:
         """With a hint, or off the CPU, OpenVINO is given no count, so `info` must claim none."""
-        drops = deployment["backend"] == "openvino" and (
-            deployment["openvino.hint"] or deployment["openvino.device"] != "CPU"
-        )
+        if deployment["backend"] != "openvino":
+            return {}
+        drops = deployment["openvino.hint"] or deployment["openvino.device"] != "CPU"
         return {"threads": None} if drops else {}
 
     def check(self, deployment: Deployment, report: Report) -> None:

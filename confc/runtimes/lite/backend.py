@@ -11,12 +11,18 @@ from confc.runtimes import runtimes
 from confc.runtimes.base import Backend
 from confc.runtimes.lite import kernels, registry
 from confc.runtimes.lite.data import NNADAPTER, PLACES
-from confc.runtimes.lite.hardware import Hardware, readable
-from confc.runtimes.lite.places import Place
+from confc.runtimes.lite.hardware import Hardware
+from confc.runtimes.lite.places import Place, readable
 from confc.words import brief, listing, show, suggest
 
 DRIVER_FILES = ("lite.nnadapter.partition_file", "lite.nnadapter.mixed_precision_file")
 _SHAPES = "lite.nnadapter.shapes"
+# What Lite keeps once for a process: on which hardware, the key, and the value that it gives Lite.
+_PER_PROCESS: tuple[tuple[str, str, Callable[[Deployment], object]], ...] = (
+    ("opencl", "precision", lambda deployment: deployment["precision"] == "fp16"),
+    ("opencl", "lite.opencl.tune", lambda deployment: deployment["lite.opencl.tune"]),
+    ("kunlunxin", "precision", lambda deployment: LiteFacts.of(deployment).xpu_in_fp32),
+)
 
 
 @dataclass(frozen=True)
@@ -75,19 +81,18 @@ class LiteBackend(Backend):
             _check_driver_shapes(deployment, report)
 
     def check_target(self, target: Target, report: Report) -> None:
-        every = [
-            deployment for deployment in target.deployments if self.name in deployment.backends
-        ]
-        if self.own:  # no other runtime sets these
-            users = [d for d in every if LiteFacts.of(d).hardware.accelerator == "opencl"]
-            _agree("opencl", "precision", lambda d: d["precision"] == "fp16", users, target, report)
-            _agree(
-                "opencl", "lite.opencl.tune", lambda d: d["lite.opencl.tune"], users, target, report
-            )
-        users = [deployment for deployment in every if deployment["device"] == "kunlunxin"]
-        _agree(
-            "kunlunxin", "precision", lambda d: LiteFacts.of(d).xpu_in_fp32, users, target, report
-        )
+        every = [d for d in target.deployments if self.name in d.backends]
+        opencl = [d for d in every if LiteFacts.of(d).hardware.accelerator == "opencl"]
+        xpu = [d for d in every if d["device"] == "kunlunxin"]
+        users_of = {"opencl": opencl if self.own else [], "kunlunxin": xpu}  # no host sets OpenCL's
+        for where, key, value_of in _PER_PROCESS:
+            users = users_of[where]
+            if other := next((d for d in users if value_of(d) != value_of(users[0])), None):
+                differ = f"{users[0].name} and {other.name} differ in {key}"
+                message = f"{differ}, but on {where} Lite keeps one for the whole process"
+                at = (other if other.written(key) else users[0]).at(key)
+                help = "give them the same, or deploy them as two targets"
+                report.error("conflict", message, help, at, target)
 
     def environment(self, target: Target) -> Mapping[str, str]:
         """Left alone, the XPU multiplies fp32 tensors as 16-bit integers."""
@@ -98,24 +103,6 @@ class LiteBackend(Backend):
         targets = {place.partition("/")[0] for place in info.facts.places}
         rows = (row for target, row in PLACES.implies.items() if target in targets)
         return {key: value for row in rows for key, value in row.items()}
-
-
-def _agree(
-    where: str,
-    key: str,
-    value_of: Callable[[Deployment], object],
-    users: list[Deployment],
-    target: Target,
-    report: Report,
-) -> None:
-    if other := next((user for user in users if value_of(user) != value_of(users[0])), None):
-        message = (
-            f"{users[0].name} and {other.name} differ in {key}, "
-            f"but on {where} Lite keeps one for the whole process"
-        )
-        at = (other if other.written(key) else users[0]).at(key)
-        help = "give them the same, or deploy them as two targets"
-        report.error("conflict", message, help, at, target)
 
 
 def _check_any_release(deployment: Deployment, report: Report) -> None:

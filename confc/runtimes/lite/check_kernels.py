@@ -4,8 +4,8 @@ from confc.diagnostics import Report, is_allowed
 from confc.ir import Deployment
 from confc.runtimes.lite import kernels, passes, registry
 from confc.runtimes.lite.backend import LiteFacts
+from confc.runtimes.lite.data import OPTIMIZER
 from confc.runtimes.lite.facts import ConfigFacts
-from confc.runtimes.lite.places import Place
 from confc.runtimes.lite.registry import Registry
 from confc.words import brief, listing, show_version, suggest
 
@@ -38,7 +38,7 @@ def _check_discarded(deployment: Deployment, lite: Registry, report: Report) -> 
             message = f"lite@{show_version(deployment.shared.version)} runs no pass {brief(name)}"
             help = suggest(name, lite.pipeline, "confc explain lists the passes")
             report.error(f"unknown-pass/{name}", message, help, at, deployment)
-        elif passes.is_required(name):
+        elif name in OPTIMIZER.required:
             message = f"without {name}, Lite aborts or returns garbage"
             report.error(f"unsupported-setting/{DISCARD}", message, "keep it", at, deployment)
         elif not steps[name].discarded:
@@ -54,7 +54,8 @@ def _check_ops(ops: frozenset[str], deployment: Deployment, lite: Registry, repo
     needed = [op for op in ops if not is_allowed(f"no-kernel/{op}", deployment)]
     found = kernels.coverage(needed, available, running)
     at = deployment.at("lite.places")
-    where = listing(dict.fromkeys(_short(deployment, place) for place in facts.places))
+    written = deployment.written("lite.places")
+    where = listing(dict.fromkeys(str(p) if written else p.target for p in facts.places))
     if found.missing:
         code = f"no-kernel/{found.missing[0]}" if len(found.missing) == 1 else "no-kernel"
         message = f"Paddle Lite has no kernel for {listing(found.missing, most=40)} on {where}"
@@ -66,16 +67,15 @@ def _check_ops(ops: frozenset[str], deployment: Deployment, lite: Registry, repo
         report.warning(f"no-kernel/{op}", message, _elsewhere(deployment, lite, op), at, deployment)
 
 
-def _short(deployment: Deployment, place: Place) -> str:
-    return str(place) if deployment.written("lite.places") else place.target
-
-
 def _elsewhere(deployment: Deployment, lite: Registry, op: str) -> str:
     """Where the op does run: in full where the target is listed, as then the rest is the matter."""
     listed = {place.target for place in ConfigFacts.of(deployment).inner_places}
-    homes = [str(p) if p.target in listed else p.target for p in kernels.places_with(lite, op)]
-    if homes := list(dict.fromkeys(homes)) + kernels.devices_with(lite, op):
+    places = [place for place, ops in lite.kernels.items() if op in ops]
+    homes = list(dict.fromkeys(str(p) if p.target in listed else p.target for p in places))
+    homes += [driver for driver, ops in lite.nnadapter.items() if op in ops]
+    if homes:
         return f"{op} runs on {listing(homes, most=8)}"
-    if name := passes.remover(op):
-        return f"{op} needs {name}, so don't discard that"
+    for name, row in OPTIMIZER.absorbs.items():
+        if row.always and op in row.ops:
+            return f"{op} needs {name}, so don't discard that"
     return f"{op} runs on no target, so export the model without it"

@@ -1,4 +1,4 @@
-"""Paddle Lite's places: unknown ones, and those that the hardware or the precision contradicts."""
+"""The places of a spec or a .nb: unknown ones, and those that hardware or precision contradicts."""
 
 from confc.diagnostics import Report
 from confc.ir import Deployment
@@ -6,10 +6,10 @@ from confc.runtimes.lite import registry
 from confc.runtimes.lite.backend import LiteFacts
 from confc.runtimes.lite.data import NNADAPTER
 from confc.runtimes.lite.facts import ConfigFacts
-from confc.runtimes.lite.hardware import FP16_TARGETS, kinds, readable
+from confc.runtimes.lite.hardware import FP16_TARGETS, kinds
 from confc.runtimes.lite.kernels import CPU_TARGETS
-from confc.runtimes.lite.places import ANY, PlaceError, parse
-from confc.words import brief, show, suggest
+from confc.runtimes.lite.places import ANY, PlaceError, parse, readable
+from confc.words import brief, listing, parse_version, show, show_version, suggest
 
 KEY = "lite.places"
 # What a spec says to have each accelerator.
@@ -27,26 +27,20 @@ def check_places(deployment: Deployment, report: Report) -> None:
     _check_drivers(deployment, report)
     if not deployment.written(KEY) or not ConfigFacts.of(deployment).has_original:
         return
-    failed = _check_spelling(deployment, report) | _check_targets(deployment, report)
-    if not failed and not _check_accelerator(deployment, report):
+    if not _check_targets(deployment, report) and not _check_accelerator(deployment, report):
         _check_precision(deployment, report)
 
 
-def _check_spelling(deployment: Deployment, report: Report) -> bool:
-    failed = False
+def _check_targets(deployment: Deployment, report: Report) -> bool:
+    """Lite registers other processors' kernels as stubs, so picking one gives garbage."""
+    hardware = LiteFacts.of(deployment).hardware
+    here, failed, outranked = hardware.label, False, False
     for text in deployment[KEY]:
         try:
             parse(text)
         except PlaceError as error:
             at = deployment.at_item(KEY, text)
             failed |= report.error("bad-value", str(error), error.help, at, deployment)
-    return failed
-
-
-def _check_targets(deployment: Deployment, report: Report) -> bool:
-    """Lite registers other processors' kernels as stubs, so picking one gives garbage."""
-    hardware = LiteFacts.of(deployment).hardware
-    failed = outranked = False
     for text, place in readable(deployment[KEY]).items():
         if place.target in (*hardware.targets, ANY):
             outranked = outranked or place.target != "host"
@@ -57,7 +51,6 @@ def _check_targets(deployment: Deployment, report: Report) -> bool:
             help = "remove it; NPUs are reached through lite.nnadapter.devices"
             failed |= report.error("bad-value", message, help, at, deployment)
             continue
-        here = " and ".join(hardware.targets[:-1])
         message = f"place {show(text)} is for {place.target}, but this deployment runs on {here}"
         help = f"remove it, or set {REACHED_BY[place.target]}"
         if outranked:
@@ -119,3 +112,42 @@ def _check_drivers(deployment: Deployment, report: Report) -> None:
         message = f"device {show(device)} is the driver {show(implied)}, which {key} leaves out"
         help = "add it, or remove one of the two settings"
         report.error("conflict", message, help, deployment.at(key), deployment)
+
+
+def check_nb(deployment: Deployment, report: Report) -> None:
+    if deployment.model.dialect != "nb" or deployment.model.info is None:
+        return
+    facts, hardware = ConfigFacts.of(deployment), LiteFacts.of(deployment).hardware
+    at, version = deployment.at(), show_version(deployment.shared.version)
+    tool = f"Lite {version}'s paddle_lite_opt --valid_targets={','.join(hardware.words)}"
+    again = f"convert it again with {'the generated script' if facts.has_original else tool}"
+    converter = deployment.model.facts.converter
+    if converter and parse_version(converter) != deployment.shared.version:
+        message = f"the .nb was converted by Lite {converter}, but the runtime is Lite {version}"
+        report.warning("model-version", message, again, at, deployment)
+    found, failed = {place.target for place in facts.nb_places}, False
+    if foreign := sorted(found - facts.nb_allowed):
+        made = f"the .nb was made for {listing(foreign)}"
+        message = f"{made}, but this deployment runs on {hardware.label}: Lite would return garbage"
+        help = again + (f", or set {REACHED_BY[foreign[0]]}" if foreign[0] in REACHED_BY else "")
+        failed = report.error("wrong-hardware", message, help, at, deployment)
+    elif found and facts.accelerator and facts.accelerator not in found:
+        message = f"the .nb has no kernel on {facts.accelerator}, so it would run on the CPU"
+        failed = report.error("wrong-hardware", message, again, at, deployment)
+    if found and not failed:
+        _check_nb_precision(deployment, again, report)
+
+
+def _check_nb_precision(deployment: Deployment, again: str, report: Report) -> None:
+    facts = ConfigFacts.of(deployment)
+    found, at = kinds(facts.nb_places), deployment.at("precision")
+    precision = show(deployment["precision"])
+    if found - facts.nb_allowed:
+        message = f"the .nb was converted to fp16, but the precision is {precision}"
+        report.error("precision", message, f"{again}, or remove precision", at, deployment)
+    elif facts.nb_required - found:
+        message = f"the precision is {precision}, but the .nb has no fp16 kernel"
+        flag = "" if facts.has_original else " --enable_fp16=true"
+        if facts.accelerator == "xpu":
+            again, flag = "list its .pdmodel in path, and run the generated script", " on an XPU"
+        report.error("precision", message, again + flag, at, deployment)

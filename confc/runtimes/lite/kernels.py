@@ -1,6 +1,7 @@
 """Where a model's ops can run: the kernels at its places, less what the passes take out."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from confc.runtimes.lite.data import OPTIMIZER
@@ -13,10 +14,8 @@ ENDS = frozenset({"feed", "fetch"})
 
 
 class Coverage(NamedTuple):
-    missing: list[str]
-    """No kernel, and no running pass can take them out: Lite aborts."""
-    if_fused: dict[str, str]
-    """No kernel, but this pass takes them out where its pattern matches."""
+    missing: list[str]  # no kernel, and no running pass can take them out: Lite aborts
+    if_fused: dict[str, str]  # no kernel, but this pass takes them out where its pattern matches
 
 
 def inner_places(places: Sequence[Place], quantized: bool = False) -> list[Place]:
@@ -32,9 +31,8 @@ def ops_at(registry: Registry, places: Iterable[Place], devices: Collection[str]
     ops: set[str] = set()
     for target, precision, layout in places:
         # Here `any` is no wildcard of the place's: it marks a kernel that takes whatever comes.
-        for kernel_precision in (precision, ANY):
-            for kernel_layout in (layout, ANY):
-                ops.update(registry.kernels.get(Place(target, kernel_precision, kernel_layout), ()))
+        for kernel in product((precision, ANY), (layout, ANY)):
+            ops.update(registry.kernels.get(Place(target, *kernel), ()))
         if target == "nnadapter":
             for device in devices:
                 # Lite offers every op that it can convert to a device that it doesn't know.
@@ -56,10 +54,8 @@ def coverage(ops: Iterable[str], available: Collection[str], passes: Sequence[st
             if row.always:
                 certain.update(row.ops)
     lacking = sorted(set(ops) - certain)
-    return Coverage(
-        [op for op in lacking if op not in viable],
-        {op: fused[op] for op in lacking if op in viable},
-    )
+    missing = [op for op in lacking if op not in viable]
+    return Coverage(missing, {op: fused[op] for op in lacking if op in viable})
 
 
 def off_accelerator(
@@ -75,11 +71,3 @@ def off_accelerator(
         # What the device is to get is settled here, so later fusions bring nothing back to it.
         passes = passes[: passes.index("nnadapter_subgraph_pass")]
     return coverage(set(ops) - ENDS, ops_at(registry, accelerated, devices), passes)
-
-
-def places_with(registry: Registry, op: str) -> list[Place]:
-    return [place for place, ops in registry.kernels.items() if op in ops]
-
-
-def devices_with(registry: Registry, op: str) -> list[str]:
-    return [device for device, ops in registry.nnadapter.items() if op in ops]

@@ -5,13 +5,7 @@ from typing import NamedTuple
 
 from confc.runtimes.lite.data import OPTIMIZER
 from confc.runtimes.lite.places import Place, parse
-from confc.runtimes.lite.registry import (
-    Pass,
-    Registry,
-    kernel_registered,
-    pass_matches_kernels,
-    pass_matches_targets,
-)
+from confc.runtimes.lite.registry import Pass, Registry, kernel_registered, pass_matches_targets
 from confc.words import listing
 
 
@@ -44,27 +38,11 @@ def running(steps: Sequence[Step]) -> list[str]:
     return [step.name for step in steps if step.why_not is None]
 
 
-def is_required(name: str) -> bool:
-    return name in OPTIMIZER.required
-
-
-def is_optimisation(name: str) -> bool:
-    return not is_required(name) and name not in OPTIMIZER.preparing
-
-
-def remover(op: str) -> str | None:
-    """The pass that takes out every op of this type."""
-    rows = OPTIMIZER.absorbs.items()
-    return next((name for name, row in rows if row.always and op in row.ops), None)
-
-
 def _mismatch(registry: Registry, rule: Pass, targets: set[str]) -> str | None:
     if not pass_matches_targets(rule, targets):
-        if not pass_matches_targets(Pass(rule.name, rule.targets), targets):
+        if not pass_matches_targets(Pass(rule.targets), targets):
             wanted = listing(sorted(rule.targets), "or")
             return f"needs a place on {wanted}" if wanted else "bound to no target"
         return f"turned off by the place on {' and '.join(sorted(rule.excluded & targets))}"
-    if not pass_matches_kernels(registry, rule):
-        absent = [op for op, place in rule.kernels if not kernel_registered(registry, op, place)]
-        return f"this release has no kernel for {', '.join(absent)}"
-    return None
+    absent = [op for op, place in rule.kernels if not kernel_registered(registry, op, place)]
+    return f"this release has no kernel for {', '.join(absent)}" if absent else None

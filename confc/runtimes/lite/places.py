@@ -1,6 +1,7 @@
 """Places: a target, a precision and a layout, each of which may be `any`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -27,14 +28,13 @@ class Sets(NamedTuple):
     layout: Sequence[str]
 
 
+RELEASE_SETS = Sets(**PLACES.any)
+
+
 class PlaceError(ValueError):
     def __init__(self, message: str, help: str) -> None:
         super().__init__(message)
         self.help = help
-
-
-def release_sets() -> Sets:
-    return Sets(**PLACES.any)
 
 
 @cache
@@ -42,10 +42,8 @@ def parse(text: str) -> Place:
     """Read "arm/fp16/nchw", in any letter case and in Lite's own spellings (kARM/kFloat)."""
     words = text.split("/")
     if len(words) > len(Place._fields):
-        raise PlaceError(
-            f'place "{text}" has more than three parts',
-            'write target/precision/layout, as in "arm/fp16/nchw"; the last two are optional',
-        )
+        help = 'write target/precision/layout, as in "arm/fp16/nchw"; the last two are optional'
+        raise PlaceError(f'place "{text}" has more than three parts', help)
     names = []
     for part, word in zip(Place._fields, words, strict=False):
         name = _spellings(part).get(_folded(word))
@@ -54,6 +52,15 @@ def parse(text: str) -> Place:
             raise PlaceError(f'unknown {part} "{word}" in place "{text}"', f"use one of: {known}")
         names.append(name)
     return Place(*names)
+
+
+def readable(texts: Iterable[str]) -> dict[str, Place]:
+    """The places among these texts; a check reports the others."""
+    places = {}
+    for text in texts:
+        with suppress(PlaceError):
+            places[text] = parse(text)
+    return places
 
 
 def expand(place: Place, sets: Sets) -> list[Place]:
@@ -70,11 +77,9 @@ def spelling(place: Place, language: str) -> tuple[str, ...]:
 
 @cache
 def _spellings(part: str) -> dict[str, str]:
-    return {
-        _folded(spelt): name
-        for name, row in getattr(PLACES, part).items()
-        for spelt in (name, row.cpp, row.cpp.removeprefix("k"))
-    }
+    names = {name: row.cpp for name, row in getattr(PLACES, part).items()}
+    spelt = {name: (name, cpp, cpp.removeprefix("k")) for name, cpp in names.items()}
+    return {_folded(word): name for name, words in spelt.items() for word in words}
 
 
 def _folded(word: str) -> str:

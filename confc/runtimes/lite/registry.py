@@ -1,18 +1,17 @@
-"""One release's kernels and passes, and the three questions that Lite asks of them."""
+"""One release's kernels, passes and converter, and the questions that Lite asks of them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from confc.ir import Version
 from confc.rules.loader import read_table
-from confc.runtimes.lite.data import FOLDER, Words
-from confc.runtimes.lite.places import ANY, Place, Sets, expand, parse, release_sets
+from confc.runtimes.lite.data import CONVERTER, FOLDER, Words
+from confc.runtimes.lite.places import ANY, RELEASE_SETS, Place, Sets, expand, parse
 from confc.words import show_version
 
 
 class Pass(NamedTuple):
-    name: str
     targets: frozenset[str] = frozenset({ANY})
     excluded: frozenset[str] = frozenset()
     kernels: tuple[tuple[str, Place], ...] = ()
@@ -44,21 +43,22 @@ class _Table(NamedTuple):
 def load(version: Version) -> Registry:
     table = read_table(FOLDER / f"{show_version(version)}.toml", _Table)
     return Registry(
-        sets=release_sets(),
+        sets=RELEASE_SETS,
         kernels={parse(place): frozenset(ops) for place, ops in table.kernels.items()},
-        passes={name: _read_pass(name, row) for name, row in table.passes.items()},
+        passes={name: _read_pass(row) for name, row in table.passes.items()},
         pipeline=table.pipeline,
         nnadapter={device: frozenset(ops) for device, ops in table.nnadapter.items()},
     )
 
 
-def _read_pass(name: str, row: _Binding) -> Pass:
+def _read_pass(row: _Binding) -> Pass:
     bound = (kernel.partition("@") for kernel in row.kernels)
     kernels = tuple((op, parse(place or "any/any/any")) for op, _, place in bound)
-    return Pass(name, frozenset(row.targets), frozenset(row.excluded), kernels)
+    return Pass(frozenset(row.targets), frozenset(row.excluded), kernels)
 
 
 def kernel_registered(registry: Registry, op: str, place: Place) -> bool:
+    """Whether the build has it; the places that are in use play no part."""
     return any(op in registry.kernels.get(found, ()) for found in expand(place, registry.sets))
 
 
@@ -68,6 +68,18 @@ def pass_matches_targets(rule: Pass, targets: Collection[str]) -> bool:
     return bound and ANY not in rule.excluded and rule.excluded.isdisjoint(targets)
 
 
-def pass_matches_kernels(registry: Registry, rule: Pass) -> bool:
-    """The build has every bound kernel; the places that are in use play no part."""
-    return all(kernel_registered(registry, op, place) for op, place in rule.kernels)
+def converter_knows(word: str, version: Version) -> bool:
+    return word in CONVERTER.targets and CONVERTER.targets[word].since.get(word, ()) <= version
+
+
+def converter_places(words: Sequence[str], version: Version, fp16: bool = False) -> list[Place]:
+    """What paddle_lite_opt makes of --valid_targets. An unknown word is an NNAdapter device."""
+    places: list[Place] = []
+    for word in words:
+        if not converter_knows(word, version):
+            places.append(Place("nnadapter"))
+            continue
+        row = CONVERTER.targets[word]
+        texts = [*(row.fp16 if fp16 else ()), *row.places]
+        places += [parse(text) for text in texts if row.since.get(text, ()) <= version]
+    return list(dict.fromkeys(places))

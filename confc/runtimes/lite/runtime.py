@@ -7,22 +7,20 @@ from typing import Any
 from confc.diagnostics import Report
 from confc.ir import Deployment, Target
 from confc.runtimes.base import Runtime
-from confc.runtimes.lite import kernels, passes, registry
+from confc.runtimes.lite import passes, registry
 from confc.runtimes.lite.backend import LiteBackend
 from confc.runtimes.lite.check_kernels import check_kernels
-from confc.runtimes.lite.check_nb import check_nb
-from confc.runtimes.lite.check_places import check_places
+from confc.runtimes.lite.check_places import check_nb, check_places
 from confc.runtimes.lite.facts import ConfigFacts, derive
-from confc.runtimes.lite.hardware import readable
+from confc.runtimes.lite.kernels import CPU_TARGETS, ENDS, off_accelerator
+from confc.runtimes.lite.places import readable
 
 
 class Lite(Runtime):
     backends = (LiteBackend(own=True),)
     tables = ("runtime.toml", "calls.toml", "rules.toml")
     facts = ConfigFacts
-
-    def derive(self, deployment: Deployment) -> ConfigFacts:
-        return derive(deployment)
+    derive = staticmethod(derive)
 
     def settled_by_facts(self, deployment: Deployment) -> Mapping[str, Any]:
         facts = ConfigFacts.of(deployment)
@@ -62,16 +60,12 @@ class Lite(Runtime):
 
 def _on_the_cpu(deployment: Deployment, facts: ConfigFacts) -> list[str]:
     if deployment.model.dialect == "nb":
-        ops = [
-            op
-            for op, texts in deployment.model.facts.kernels.items()
-            if op not in kernels.ENDS
-            and any(place.target in kernels.CPU_TARGETS for place in readable(texts).values())
-        ]
+        found_at = deployment.model.facts.kernels
+        targets = {op: {p.target for p in readable(found_at[op]).values()} for op in found_at}
+        ops = [op for op in targets if op not in ENDS and targets[op].intersection(CPU_TARGETS)]
         return [", ".join(ops)] if ops else []
     lite, running = registry.load(deployment.shared.version), passes.running(facts.steps)
-    found = kernels.off_accelerator(
-        lite, deployment.shared.ops or (), facts.inner_places, running, facts.drivers or ()
-    )
+    every, drivers = deployment.shared.ops or (), facts.drivers or ()
+    found = off_accelerator(lite, every, facts.inner_places, running, drivers)
     lines = [f"{op}, except where {name} takes it out" for op, name in found.if_fused.items()]
     return [", ".join(found.missing), *lines] if found.missing else lines

@@ -42,7 +42,5 @@ class OpenVino(Runtime):
         )
 
     def check(self, deployment: Deployment, report: Report) -> None:
-        version = deployment.shared.version
-        Converter(TABLES / "paddle_ops.toml", "openvino", self.name, version).check(
-            deployment, report
-        )
+        table, version = TABLES / "paddle_ops.toml", deployment.shared.version
+        Converter(table, "openvino", self.name, version).check(deployment, report)

@@ -13,6 +13,8 @@ _OP_LISTS = (
 )  # fmt: skip
 # Passes make these out of other ops before the lists are read.
 _MADE = ("fc", "mul", "matmul", "matrix_multiply", "conv2d", "conv2d_fusion")
+_ONE_ALLOCATOR = "gpu.multi_stream changes the allocator of the process, so all models must agree"
+_ONE_LOG = "Paddle has one log, which falls silent once a model without verbose is loaded"
 
 
 class PaddleBackend(Backend):
@@ -32,24 +34,17 @@ class PaddleBackend(Backend):
             if name in target.env and (not self.own or version in known_flags()[name]):
                 _check_onednn_flag(name, target, report)
         for deployment in _alone_in("gpu.multi_stream", target):
-            message = (
-                "gpu.multi_stream changes the allocator of the process, so all models must agree"
-            )
-            at = deployment.at("gpu.multi_stream")
-            report.error("conflict", message, "set it on the target", at, deployment)
+            at, help = deployment.at("gpu.multi_stream"), "set it on the target"
+            report.error("conflict", _ONE_ALLOCATOR, help, at, deployment)
         for deployment in _alone_in("verbose", target):
-            message = (
-                "Paddle has one log, which falls silent once a model without verbose is loaded"
-            )
             help = "set verbose on the target, or load this model first"
-            report.note("no-effect", message, help, deployment.at("verbose"), deployment)
+            report.note("no-effect", _ONE_LOG, help, deployment.at("verbose"), deployment)
 
 
 def _alone_in(key: str, target: Target) -> list[Deployment]:
     """The deployments that turn a switch on, if another leaves it off."""
-    if all(deployment.get(key) is not False for deployment in target.deployments):
-        return []
-    return [deployment for deployment in target.deployments if deployment.get(key)]
+    left_off = any(deployment.get(key) is False for deployment in target.deployments)
+    return [deployment for deployment in target.deployments if left_off and deployment.get(key)]
 
 
 def _check_op_list(key: str, ops: list[str], deployment: Deployment, report: Report) -> None:

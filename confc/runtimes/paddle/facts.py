@@ -53,10 +53,8 @@ class PaddleFacts(Facts):
 
 def derive(deployment: Deployment) -> PaddleFacts:
     device, ops, version = deployment["device"], deployment.shared.ops, deployment.shared.version
-    compiler, listed = (
-        deployment.get("paddle.compiler"),
-        deployment["architecture"] in CINN.whitelist,
-    )
+    compiler, architecture = deployment.get("paddle.compiler"), deployment["architecture"]
+    listed = architecture in CINN.whitelist
     can_compile = version >= (3,) and deployment["optimize"] and deployment.get("paddle.new_ir")
     wanted = compiler == "cinn" or (compiler == "auto" and listed)
     cinn = bool(wanted and can_compile) and deployment["engine"] == "none"
@@ -73,9 +71,7 @@ def derive(deployment: Deployment) -> PaddleFacts:
         bf16_op_set=frozenset((*bf16_ops, *(_FUSED[op] for op in bf16_ops if op in _FUSED))),
         int8_op_set=frozenset(deployment.get("onednn.int8_ops") or ()),
         fp32_op_set=frozenset(deployment.get("gpu.fp32_ops") or ()),
-        interpolates=bool(ops & _INTERPOLATIONS)
-        if ops
-        else deployment["architecture"] in _INTERPOLATING,
+        interpolates=bool(ops & _INTERPOLATIONS) if ops else architecture in _INTERPOLATING,
         may_multiply=not ops or "elementwise_mul" in ops,
         may_attend=not ops or {"slice", "softmax", "transpose2"} <= ops,
         whitelisted=listed,

@@ -17,10 +17,8 @@ _INTEGERS: dict[str, tuple[float, float]] = {
     "uint32": (0, 2**32 - 1),
     "uint64": (0, 2**64 - 1),
 }
-_NUMBERS = {
-    "int": re.compile(r"[+-]?[0-9]{1,30}"),
-    "double": re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"),
-}
+_WHOLE = re.compile(r"[+-]?[0-9]{1,30}")
+_DECIMAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
 class Flag(NamedTuple):
@@ -40,10 +38,9 @@ def known_flags() -> dict[str, dict[str, Flag]]:
         flags.setdefault(name, {}).update(dict.fromkeys(versions.split(), flag))
     for row in FLAGS.build:
         for kind, names in row.types.items():
+            by_version = dict.fromkeys(row.versions, Flag(kind, row.devices))
             for name in names:
-                flags.setdefault(name, {}).update(
-                    dict.fromkeys(row.versions, Flag(kind, row.devices))
-                )
+                flags.setdefault(name, {}).update(by_version)
     return flags
 
 
@@ -82,8 +79,7 @@ def _check_value(name: str, value: object, flag: Flag, target: Target, report: R
     else:
         whole = flag.type in _INTEGERS
         low, high = FLAGS.ranges.get(name) or _INTEGERS.get(flag.type, (-math.inf, math.inf))
-        pattern = _NUMBERS["int" if whole else "double"]
-        sound = not isinstance(value, bool) and pattern.fullmatch(text)
+        sound = not isinstance(value, bool) and (_WHOLE if whole else _DECIMAL).fullmatch(text)
         if sound and low <= (int(text) if whole else float(text)) <= high:
             return
         effect = "Paddle would misread it without a word"

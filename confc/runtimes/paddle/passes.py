@@ -8,6 +8,7 @@ from confc.runtimes.paddle.data import PASSES, release, tsv
 from confc.words import brief, nearest, show
 
 _IRS = {"legacy": "the old IR", "pir": "the new IR"}
+_ALWAYS = {"legacy": [], "pir": PASSES.always.split()}
 _DELETE, _APPEND, _INSERT = (f"paddle.passes.{edit}" for edit in ("delete", "append", "insert"))
 
 
@@ -18,13 +19,9 @@ def pipelines(ir: str, version: str) -> dict[str, list[str]]:
     return {name: passes.split() for _, name, _, passes in rows}
 
 
-def _always(ir: str) -> list[str]:
-    return PASSES.always.split() if ir == "pir" else []
-
-
 @cache
 def known_passes(ir: str, version: str) -> frozenset[str]:
-    return frozenset(_always(ir)).union(*pipelines(ir, version).values())
+    return frozenset(_ALWAYS[ir]).union(*pipelines(ir, version).values())
 
 
 def _can_be_added(name: str, pipeline: list[str] | None, ir: str, version: str) -> bool:
@@ -60,9 +57,8 @@ def check_passes(deployment: Deployment, own: bool, report: Report) -> None:
             message, help = _unknown(name, ir, version, "and would ignore its deletion")
             report.warning(f"unknown-pass/{name}", message, help, at, deployment)
         elif own and not _may_run(name, pipeline, ir, deployment):
-            message = (
-                f"Paddle does not run {name} with these settings, so deleting it changes nothing"
-            )
+            idle = f"Paddle does not run {name} with these settings"
+            message = f"{idle}, so deleting it changes nothing"
             report.note(f"unknown-pass/{name}", message, "it can be removed here", at, deployment)
 
     added = [(name, deployment.at_item(_APPEND, name)) for name in append]
@@ -81,16 +77,14 @@ def check_passes(deployment: Deployment, own: bool, report: Report) -> None:
             report.error(code, message, help, at, deployment)
 
     for count, item in enumerate(insert if ir == "legacy" else (), len(pipeline or ())):
-        if item["index"] > count:
-            message = (
-                f"index {item['index']} is past the end of Paddle's passes, and it would crash"
-            )
+        if (index := item["index"]) > count:
+            message = f"index {index} is past the end of Paddle's passes, and it would crash"
             help = f"give at most {count}, or use paddle.passes.append"
             report.error("bad-value", message, help, deployment.at_item(_INSERT, item), deployment)
 
 
 def _may_run(name: str, pipeline: list[str] | None, ir: str, deployment: Deployment) -> bool:
-    if name in _always(ir):
+    if name in _ALWAYS[ir]:
         return True
     # A lower precision and cuDNN change the list in ways that the tables don't follow.
     changed = deployment["precision"] in ("fp16", "bf16") or deployment.get("gpu.cudnn")
@@ -99,9 +93,8 @@ def _may_run(name: str, pipeline: list[str] | None, ir: str, deployment: Deploym
 
 def _unknown(name: str, ir: str, version: str, effect: str) -> tuple[str, str]:
     message = f"Paddle {version} has no pass {brief(name)} on {_IRS[ir]}, {effect}"
-    hints = [
-        f"did you mean {show(close)}?" for close in nearest(name, sorted(known_passes(ir, version)))
-    ]
+    close = nearest(name, sorted(known_passes(ir, version)))
+    hints = [f"did you mean {show(word)}?" for word in close]
     other = "pir" if ir == "legacy" else "legacy"
     if version != "2.6" and name in known_passes(other, version):
         hints.insert(0, f"that is a pass of {_IRS[other]}")

@@ -1,4 +1,4 @@
-"""Paddle Inference's own API."""
+"""Paddle Inference's own API, and CINN where it is untried or can't be carried."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,11 +8,12 @@ from confc.runtimes.base import Runtime
 from confc.runtimes.onnxruntime.backend import OrtBackend
 from confc.runtimes.openvino import backend as openvino
 from confc.runtimes.ops import Converter
-from confc.runtimes.paddle import cinn
 from confc.runtimes.paddle.backend import PaddleBackend
 from confc.runtimes.paddle.data import CINN
 from confc.runtimes.paddle.facts import PaddleFacts, derive
+from confc.runtimes.paddle.flags import FALSE
 from confc.runtimes.tensorrt.backend import TensorRt
+from confc.words import brief, listing, nearest
 
 # This engine converts the whole model, or nothing.
 _OPENVINO = Converter(
@@ -38,23 +39,53 @@ class Paddle(Runtime):
         "rules.toml",
     )  # fmt: skip
     facts = PaddleFacts
+    derive = staticmethod(derive)
 
     def lists(self) -> Mapping[str, Sequence[str]]:
         return {"cinn_whitelist": CINN.whitelist}
 
-    def derive(self, deployment: Deployment) -> PaddleFacts:
-        return derive(deployment)
-
     def check(self, deployment: Deployment, report: Report) -> None:
         if deployment["engine"] == "openvino":
             _OPENVINO.check(deployment, report)
-        cinn.check_whitelist(deployment, report)
+        _check_whitelist(deployment, report)
 
     def check_target(self, target: Target, report: Report) -> None:
-        cinn.check_process(target, report)
+        users = [d for d in target.deployments if PaddleFacts.of(d).cinn]
+        for user in users:
+            for name in PaddleFacts.of(user).cinn_flags:
+                if target.env.get(name) in FALSE:
+                    message = f"{name} is off, but paddle.compiler takes CINN, which needs it"
+                    at = target.at(f"env.{name}")
+                    report.error("conflict", message, f"remove {name}", at, user)
+            at = user.at("paddle.compiler")
+            if "c" in target.emit and len(users) < len(target.deployments):
+                only = "C reaches CINN only through the environment"
+                message = f"{only}, so not for just some of the models"
+                apart = "give these models a target of their own"
+                help = f"{apart}, or keep emit to Python and C++, which can"
+                report.error("unsupported-language", message, help, at, user)
+            elif "c" in target.emit:
+                cannot = "C can't ask whether Paddle has CINN"
+                message = f"{cannot}, and goes on silently on a build without"
+                help = "check the build with confc probe; Python and C++ check it at start-up"
+                report.warning("unsupported-setting/paddle.compiler", message, help, at, user)
 
     def environment(self, target: Target) -> Mapping[str, str]:
         """CINN's flags hold for a whole process, so they are set only if every model wants them."""
         every = [PaddleFacts.of(deployment) for deployment in target.deployments]
         wanted = every and all(facts.cinn for facts in every)
         return dict.fromkeys(every[0].cinn_flags if wanted else (), "1")
+
+
+def _check_whitelist(deployment: Deployment, report: Report) -> None:
+    facts = PaddleFacts.of(deployment)
+    if not facts.cinn or facts.whitelisted or "architecture" in deployment.unknown:
+        return
+    architecture = deployment["architecture"]
+    what = brief(architecture) if architecture else "a model without an architecture"
+    help = 'compare the results with confc verify, and write allow = ["architecture"]'
+    if architecture and (names := nearest(architecture, CINN.whitelist, most=5, cutoff=0.4)):
+        help = f"the nearest names on it are {listing(names)}; {help}"
+    message = f"{what} is not on PaddleX's whitelist for CINN"
+    at = deployment.at("architecture", "paddle.compiler")
+    report.warning("architecture", message, help, at, deployment)

@@ -61,10 +61,8 @@ def _report_missing(name: str, deployment: Deployment, report: Report) -> None:
         bound: [size if size != -1 else free if axis else 1 for axis, size in enumerate(shape)]
         for bound, free in zip(Shapes._fields, (32, 224, 640), strict=True)
     }
-    message = (
-        f"TensorRT needs a range for the dynamic input {brief(name)}, or it builds its engine "
-        "again inside a request"
-    )
+    needs = f"TensorRT needs a range for the dynamic input {brief(name)}"
+    message = f"{needs}, or it builds its engine again inside a request"
     help = f"add to the model, with your own sizes: {show_key(('inputs', name))} = {show(example)}"
     at = deployment.at("engine" if deployment["engine"] == "tensorrt" else "backend")
     report.error("missing-range", message, help, at, deployment)
@@ -77,9 +75,7 @@ def _check_batch(name: str, shapes: Shapes, deployment: Deployment, report: Repo
         help = "remove tensorrt.max_batch, which then follows the ranges"
         report.error("conflict", message, help, deployment.at("tensorrt.max_batch"), deployment)
     if shapes.min[0] > 1 and deployment.written(f"inputs.{name}"):
-        message = (
-            f"the minimum batch of {key} is {shapes.min[0]}, so a smaller last batch falls "
-            "outside TensorRT's engine"
-        )
+        least = f"the minimum batch of {key} is {shapes.min[0]}"
+        message = f"{least}, so a smaller last batch falls outside TensorRT's engine"
         help, at = "start the range at a batch of 1", deployment.at(f"inputs.{name}")
         report.warning("min-batch", message, help, at, deployment)

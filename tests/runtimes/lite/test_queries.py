@@ -2,14 +2,9 @@
 
 import pytest
 
-from confc.runtimes.lite import converter, data, kernels, passes, registry
-from confc.runtimes.lite.places import Place, PlaceError, Sets, expand, parse, release_sets
-from confc.runtimes.lite.registry import (
-    Pass,
-    kernel_registered,
-    pass_matches_kernels,
-    pass_matches_targets,
-)
+from confc.runtimes.lite import data, kernels, passes, registry
+from confc.runtimes.lite.places import RELEASE_SETS, Place, PlaceError, Sets, expand, parse
+from confc.runtimes.lite.registry import Pass, kernel_registered, pass_matches_targets
 
 LITE = registry.load((2, 13))
 EVERYWHERE = Place("any", "any", "any")
@@ -27,6 +22,11 @@ def inner(*texts, quantized=False):
 
 def reasons(*texts, **options):
     return dict(step[:2] for step in passes.predict(LITE, inner(*texts), **options))
+
+
+def pass_matches_kernels(build, rule):
+    only = build._replace(pipeline=("pass",), passes={**build.passes, "pass": rule})
+    return passes.predict(only, inner("x86"))[0].why_not is None
 
 
 def coverage(ops, *texts, discard=()):
@@ -77,7 +77,7 @@ def test_unknown_places(text, cause):
 )
 def test_any_expands_by_the_sets(text, early, released):
     assert len(set(expand(parse(text), EARLY_SETS))) == early
-    assert len(set(expand(parse(text), release_sets()))) == released
+    assert len(set(expand(parse(text), RELEASE_SETS))) == released
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_any_expands_by_the_sets(text, early, released):
 )
 def test_the_early_sets_give_the_early_answers(kernel, asked, early, released):
     one = LITE._replace(kernels={parse(kernel): frozenset({"op"})})
-    bound = Pass("pass", kernels=(("op", parse(asked)),))
+    bound = Pass(kernels=(("op", parse(asked)),))
     for build, answer in ((one._replace(sets=EARLY_SETS), early), (one, released)):
         assert kernel_registered(build, "op", parse(asked)) is answer
         assert pass_matches_kernels(build, bound) is answer
@@ -119,16 +119,16 @@ def test_the_early_sets_give_the_early_answers(kernel, asked, early, released):
     ],
 )
 def test_a_pass_matches_targets(bound, excluded, targets, answer):
-    rule = Pass("pass", frozenset(bound), frozenset(excluded))
+    rule = Pass(frozenset(bound), frozenset(excluded))
     assert pass_matches_targets(rule, targets) is answer
 
 
 def test_a_pass_needs_every_bound_kernel_at_every_place():
     fc = ("fc", parse("arm"))
-    assert pass_matches_kernels(LITE, Pass("pass"))
-    assert pass_matches_kernels(LITE, Pass("pass", kernels=(fc, ("fc", parse("x86")))))
-    assert not pass_matches_kernels(LITE, Pass("pass", kernels=(fc, ("fc", parse("host")))))
-    assert not pass_matches_kernels(LITE, Pass("pass", kernels=(fc, ("nothing", EVERYWHERE))))
+    assert pass_matches_kernels(LITE, Pass())
+    assert pass_matches_kernels(LITE, Pass(kernels=(fc, ("fc", parse("x86")))))
+    assert not pass_matches_kernels(LITE, Pass(kernels=(fc, ("fc", parse("host")))))
+    assert not pass_matches_kernels(LITE, Pass(kernels=(fc, ("nothing", EVERYWHERE))))
 
 
 def test_reasons_for_skipping_a_pass():
@@ -179,11 +179,14 @@ def test_ops_that_leave_the_accelerator():
 
 
 def test_the_converter_differs_by_release():
-    assert Place("opencl", "int64") in converter.places_of(["opencl"], (2, 13))
-    assert Place("opencl", "int64") not in converter.places_of(["opencl"], (2, 12))
-    assert converter.places_of(["arm"], (2, 12), fp16=True)[:2] == [parse("arm/fp16"), parse("arm")]
-    assert converter.knows("cambricon_mlu", (2, 13))
-    assert not converter.knows("cambricon_mlu", (2, 12))
+    assert Place("opencl", "int64") in registry.converter_places(["opencl"], (2, 13))
+    assert Place("opencl", "int64") not in registry.converter_places(["opencl"], (2, 12))
+    assert registry.converter_places(["arm"], (2, 12), fp16=True)[:2] == [
+        parse("arm/fp16"),
+        parse("arm"),
+    ]
+    assert registry.converter_knows("cambricon_mlu", (2, 13))
+    assert not registry.converter_knows("cambricon_mlu", (2, 12))
 
 
 def test_the_optimiser_table_names_real_passes():

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from confc.models import read_model
-from confc.runtimes.lite import converter, kernels, passes, registry
+from confc.runtimes.lite import kernels, passes, registry
 from confc.runtimes.lite.places import parse, spelling
 from confc.words import parse_version
 from tests import harness
@@ -143,7 +143,9 @@ def test_the_converter_looks_for_kernels_at_the_same_places(wheel, tmp_path):
         for one, fp16 in plans
     ]
     ours = [
-        case(TINY, map(str, converter.places_of(one.split(","), parse_version(version), fp16)))
+        case(
+            TINY, map(str, registry.converter_places(one.split(","), parse_version(version), fp16))
+        )
         for one, fp16 in plans
     ]
     results = optimise(env, opted + ours, verbosity=5)
