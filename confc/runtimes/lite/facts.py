@@ -125,7 +125,8 @@ def _places(deployment: Deployment, usual: list[Place], lite: Registry) -> list[
     if half:
         unwanted.discard((hardware.targets[0], "fp16"))
         # Order is a weight, so behind fp32 it would never be picked.
-        sets = sets._replace(precision=sorted(sets.precision, key=lambda name: name != "fp16"))
+        order = sorted(sets.precision, key=lambda name: name != "fp16")
+        sets = sets._replace(precision=tuple(order))
 
     def spelt_out(place: Place) -> list[Place]:
         """What `any`, which is no wildcard to Lite, stands for: wanted places that have kernels."""

@@ -1,12 +1,12 @@
 """Places: a target, a precision and a layout, each of which may be `any`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from confc.runtimes.lite.data import PLACES
+from confc.runtimes.lite.data import PLACES, Words
 
 ANY = "any"
 
@@ -23,9 +23,9 @@ class Place(NamedTuple):
 class Sets(NamedTuple):
     """What `any` stands for in each part of a place."""
 
-    target: Sequence[str]
-    precision: Sequence[str]
-    layout: Sequence[str]
+    target: Words
+    precision: Words
+    layout: Words
 
 
 RELEASE_SETS = Sets(**PLACES.any)

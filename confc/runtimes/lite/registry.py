@@ -2,59 +2,42 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from confc.ir import Version
-from confc.rules.loader import read_table
+from confc.rules.loader import convert, expect, read_table
 from confc.runtimes.lite.data import CONVERTER, FOLDER, Words
 from confc.runtimes.lite.places import ANY, RELEASE_SETS, Place, Sets, expand, parse
 from confc.words import show_version
 
 
+def _bound_kernel(_: object, text: object) -> tuple[str, Place]:
+    """Written as OP or OP@PLACE."""
+    op, _, place = expect(str, text).partition("@")
+    return op, parse(place or "any/any/any")
+
+
+Names = Annotated[frozenset[str], lambda context, words: frozenset(convert(Words, words, context))]
+
+
 class Pass(NamedTuple):
-    targets: frozenset[str] = frozenset({ANY})
-    excluded: frozenset[str] = frozenset()
-    kernels: tuple[tuple[str, Place], ...] = ()
+    targets: Names = frozenset({ANY})
+    excluded: Names = frozenset()
+    kernels: tuple[Annotated[tuple[str, Place], _bound_kernel], ...] = ()
 
 
 class Registry(NamedTuple):
-    sets: Sets
-    kernels: Mapping[Place, frozenset[str]]
-    passes: Mapping[str, Pass]
-    pipeline: tuple[str, ...]
-    nnadapter: Mapping[str, frozenset[str]]
-
-
-class _Binding(NamedTuple):
-    targets: Words = (ANY,)
-    excluded: Words = ()
-    kernels: Words = ()  # as OP or OP@PLACE
-
-
-class _Table(NamedTuple):
     source: str
     pipeline: Words
-    passes: Mapping[str, _Binding]
-    kernels: Mapping[str, Words]
-    nnadapter: Mapping[str, Words]
+    passes: Mapping[str, Pass]
+    kernels: Mapping[Annotated[Place, lambda _, text: parse(text)], Names]
+    nnadapter: Mapping[str, Names]
+    sets: Sets = RELEASE_SETS
 
 
 @cache
 def load(version: Version) -> Registry:
-    table = read_table(FOLDER / f"{show_version(version)}.toml", _Table)
-    return Registry(
-        sets=RELEASE_SETS,
-        kernels={parse(place): frozenset(ops) for place, ops in table.kernels.items()},
-        passes={name: _read_pass(row) for name, row in table.passes.items()},
-        pipeline=table.pipeline,
-        nnadapter={device: frozenset(ops) for device, ops in table.nnadapter.items()},
-    )
-
-
-def _read_pass(row: _Binding) -> Pass:
-    bound = (kernel.partition("@") for kernel in row.kernels)
-    kernels = tuple((op, parse(place or "any/any/any")) for op, _, place in bound)
-    return Pass(frozenset(row.targets), frozenset(row.excluded), kernels)
+    return read_table(FOLDER / f"{show_version(version)}.toml", Registry)
 
 
 def kernel_registered(registry: Registry, op: str, place: Place) -> bool:

@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from confc.diagnostics import Report
 from confc.ir import Deployment, Target
 from confc.runtimes.base import Runtime
 from confc.runtimes.lite import passes, registry
 from confc.runtimes.lite.backend import LiteBackend
-from confc.runtimes.lite.check_kernels import check_kernels
-from confc.runtimes.lite.check_places import check_nb, check_places
+from confc.runtimes.lite.checks import check
 from confc.runtimes.lite.facts import ConfigFacts, derive
 from confc.runtimes.lite.kernels import CPU_TARGETS, ENDS, off_accelerator
 from confc.runtimes.lite.places import readable
@@ -21,16 +19,12 @@ class Lite(Runtime):
     tables = ("runtime.toml", "calls.toml", "rules.toml")
     facts = ConfigFacts
     derive = staticmethod(derive)
+    check = staticmethod(check)
 
     def settled_by_facts(self, deployment: Deployment) -> Mapping[str, Any]:
         facts = ConfigFacts.of(deployment)
         unset = facts.has_original and not deployment["lite.places"]
         return {"lite.places": tuple(map(str, facts.places))} if unset else {}
-
-    def check(self, deployment: Deployment, report: Report) -> None:
-        check_places(deployment, report)
-        check_kernels(deployment, report)
-        check_nb(deployment, report)
 
     def environment(self, target: Target) -> Mapping[str, str]:
         verbose = any(deployment["verbose"] for deployment in target.deployments)

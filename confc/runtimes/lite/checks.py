@@ -1,17 +1,17 @@
-"""The places of a spec or a .nb: unknown ones, and those that hardware or precision contradicts."""
+"""Places, passes, ops and .nb files that Paddle Lite would abort on, ignore or get wrong."""
 
-from confc.diagnostics import Report
+from confc.diagnostics import Report, is_allowed
 from confc.ir import Deployment
-from confc.runtimes.lite import registry
+from confc.runtimes.lite import kernels, passes, registry
 from confc.runtimes.lite.backend import LiteFacts
-from confc.runtimes.lite.data import NNADAPTER
+from confc.runtimes.lite.data import NNADAPTER, OPTIMIZER
 from confc.runtimes.lite.facts import ConfigFacts
 from confc.runtimes.lite.hardware import FP16_TARGETS, kinds
-from confc.runtimes.lite.kernels import CPU_TARGETS
 from confc.runtimes.lite.places import ANY, PlaceError, parse, readable
+from confc.runtimes.lite.registry import Registry
 from confc.words import brief, listing, parse_version, show, show_version, suggest
 
-KEY = "lite.places"
+KEY, DISCARD = "lite.places", "lite.passes.discard"
 # What a spec says to have each accelerator.
 REACHED_BY = {
     "opencl": 'device = "gpu"',
@@ -23,12 +23,18 @@ REACHED_BY = {
 }
 
 
-def check_places(deployment: Deployment, report: Report) -> None:
+def check(deployment: Deployment, report: Report) -> None:
     _check_drivers(deployment, report)
-    if not deployment.written(KEY) or not ConfigFacts.of(deployment).has_original:
-        return
-    if not _check_targets(deployment, report) and not _check_accelerator(deployment, report):
-        _check_precision(deployment, report)
+    if original := LiteFacts.of(deployment).original:
+        usable = deployment.written(KEY) and not _check_targets(deployment, report)
+        if usable and not _check_accelerator(deployment, report):
+            _check_precision(deployment, report)
+        lite = registry.load(deployment.shared.version)
+        _check_discarded(deployment, lite, report)
+        if original.info and not _places_are_in_doubt(deployment, report):
+            _check_ops(original.info.ops, deployment, lite, report)
+    if deployment.model.dialect == "nb" and deployment.model.info:
+        _check_nb(deployment, report)
 
 
 def _check_targets(deployment: Deployment, report: Report) -> bool:
@@ -74,7 +80,7 @@ def _check_accelerator(deployment: Deployment, report: Report) -> bool:
         help = f'put "{accelerator}/any/any" first, or remove {KEY}'
         return report.error("conflict", message, help, at, deployment)
     # NNAdapter takes its subgraphs before any kernel is picked, so its rank plays no part.
-    if accelerator not in (None, "nnadapter") and targets[0] in CPU_TARGETS:
+    if accelerator not in (None, "nnadapter") and targets[0] in kernels.CPU_TARGETS:
         message = f"{KEY} ranks {targets[0]} above {accelerator}, so most ops stay on the CPU"
         report.warning("wrong-hardware", message, f"list {accelerator} first", at, deployment)
     return False
@@ -114,9 +120,68 @@ def _check_drivers(deployment: Deployment, report: Report) -> None:
         report.error("conflict", message, help, deployment.at(key), deployment)
 
 
-def check_nb(deployment: Deployment, report: Report) -> None:
-    if deployment.model.dialect != "nb" or deployment.model.info is None:
+def _places_are_in_doubt(deployment: Deployment, report: Report) -> bool:
+    if deployment.unknown & {KEY, "lite.nnadapter.devices"}:
+        return True
+    if not deployment.written(KEY):
+        return False
+    origins = [deployment.at_item(KEY, text) for text in deployment[KEY]]
+    origins.append(deployment.at(KEY))
+    return any(report.blames(origin, deployment.label) for origin in origins)
+
+
+def _check_discarded(deployment: Deployment, lite: Registry, report: Report) -> None:
+    steps = {step.name: step for step in ConfigFacts.of(deployment).steps}
+    for name in deployment[DISCARD] or ():
+        at = deployment.at_item(DISCARD, name)
+        if name not in lite.passes:
+            message = f"lite@{show_version(deployment.shared.version)} runs no pass {brief(name)}"
+            help = suggest(name, lite.pipeline, "confc explain lists the passes")
+            report.error(f"unknown-pass/{name}", message, help, at, deployment)
+        elif name in OPTIMIZER.required:
+            message = f"without {name}, Lite aborts or returns garbage"
+            report.error(f"unsupported-setting/{DISCARD}", message, "keep it", at, deployment)
+        elif not steps[name].discarded:
+            why = steps[name].why_not
+            message = f"discarding {name} has no effect: it would not run here ({why})"
+            report.warning("no-effect", message, "remove it from the list", at, deployment)
+
+
+def _check_ops(ops: frozenset[str], deployment: Deployment, lite: Registry, report: Report) -> None:
+    facts = ConfigFacts.of(deployment)
+    places, running = facts.inner_places, passes.running(facts.steps)
+    available = kernels.ops_at(lite, places, LiteFacts.of(deployment).hardware.drivers)
+    needed = [op for op in ops if not is_allowed(f"no-kernel/{op}", deployment)]
+    found = kernels.coverage(needed, available, running)
+    at = deployment.at(KEY)
+    written = deployment.written(KEY)
+    where = listing(dict.fromkeys(str(p) if written else p.target for p in facts.places))
+    if found.missing:
+        code = f"no-kernel/{found.missing[0]}" if len(found.missing) == 1 else "no-kernel"
+        message = f"Paddle Lite has no kernel for {listing(found.missing, most=40)} on {where}"
+        help = "; ".join(_elsewhere(deployment, lite, op) for op in found.missing[:40])
+        report.error(code, message, help, at, deployment)
         return
+    for op, name in found.if_fused.items():
+        message = f"{op} has no kernel on {where}, so Lite aborts unless {name} takes out every one"
+        report.warning(f"no-kernel/{op}", message, _elsewhere(deployment, lite, op), at, deployment)
+
+
+def _elsewhere(deployment: Deployment, lite: Registry, op: str) -> str:
+    """Where the op does run: in full where the target is listed, as then the rest is the matter."""
+    listed = {place.target for place in ConfigFacts.of(deployment).inner_places}
+    places = [place for place, ops in lite.kernels.items() if op in ops]
+    homes = list(dict.fromkeys(str(p) if p.target in listed else p.target for p in places))
+    homes += [driver for driver, ops in lite.nnadapter.items() if op in ops]
+    if homes:
+        return f"{op} runs on {listing(homes, most=8)}"
+    for name, row in OPTIMIZER.absorbs.items():
+        if row.always and op in row.ops:
+            return f"{op} needs {name}, so don't discard that"
+    return f"{op} runs on no target, so export the model without it"
+
+
+def _check_nb(deployment: Deployment, report: Report) -> None:
     facts, hardware = ConfigFacts.of(deployment), LiteFacts.of(deployment).hardware
     at, version = deployment.at(), show_version(deployment.shared.version)
     tool = f"Lite {version}'s paddle_lite_opt --valid_targets={','.join(hardware.words)}"
