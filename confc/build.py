@@ -49,22 +49,17 @@ def build(
         return Outcome()
 
     for path, reason in outcome.conflicts:
-        report.error(
-            "would-overwrite",
-            f"the build would replace or remove {path}, but {_CONFLICTS[reason]}",
-            "move the file away, or pass --force to give it up",
-            in_file(folder / path),
-        )
+        message = f"the build would replace or remove {path}, but {_CONFLICTS[reason]}"
+        help = "move the file away, or pass --force to give it up"
+        report.error("would-overwrite", message, help, in_file(folder / path))
     stems = (Path(path).stem for path in outcome.removed if path.endswith((".py", ".hpp", ".h")))
     if (others := sorted(set(stems) - {program.name})) and not (check or program.templates):
         message = f"removed {listing(others)}, which an earlier {program.spec.name} wrote here"
         help = "specs that share an output folder need different file names"
         report.note("left-out", message, help, in_file(folder))
     if check:
-        for paths, state in (
-            (outcome.written, "out of date"),
-            (outcome.removed, "no longer generated"),
-        ):
+        states = {"out of date": outcome.written, "no longer generated": outcome.removed}
+        for state, paths in states.items():
             for path in paths:
                 at = in_file(folder / path)
                 report.error("out-of-date", f"{path} is {state}", "run confc build", at)

@@ -17,9 +17,13 @@ import time
 from pathlib import Path
 from statistics import median
 
+import jinja2
+import tomli
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from confc.diagnostics import Report
+from confc.outputs.engine import OPTIONS
 from confc.pipeline import analyse
 from confc.trial import machine
 from confc.trial.edit import cell_text
@@ -28,87 +32,16 @@ from confc.trial.run import Trial
 from confc.trial.space import candidates
 from confc.trial.stats import ratio
 from confc.trial.tune import TrialRunner
+from confc.trial.unit import assignments
 from confc.trial.verify import Options, Verifier
 from confc.words import show
 from tests.harness import build, confc, environment, ppocr, write_spec
 from tests.harness.processes import NO_TELEMETRY
 
-RUNTIMES = {
-    "paddle": ("paddle-3.3", "paddle@3.3"),
-    "fastdeploy": ("fastdeploy", "fastdeploy@1.0.7"),
-    "onnxruntime": ("onnxruntime", "onnxruntime@1.32"),
-    "openvino": ("openvino", "openvino@2026.5"),
-}
+TABLE = tomli.loads(Path(__file__).with_suffix(".toml").read_text())
+RUNTIMES = TABLE["runtimes"]
 MODELS = ("det", "rec", "cls")
 SEARCH_ROUNDS, PROCESSES, ROUNDS, PAIRS = 10, 5, 12, 300
-
-# What somebody would write from each runtime's own docs: `create` sets nothing but the model (and
-# fp32, where that is not the default), and `bind` gives the function that runs it.
-BY_HAND = {
-    "paddle": """
-def create(program, params, onnx):
-    from paddle import inference
-    return inference.create_predictor(inference.Config(program, params))
-
-def bind(predictor):
-    x = predictor.get_input_handle("x")
-    name = predictor.get_output_names()[0]
-    def run(feed):
-        x.copy_from_cpu(feed["x"])
-        predictor.run()
-        return [predictor.get_output_handle(name).copy_to_cpu()]
-    return run
-""",
-    "fastdeploy": """
-def create(program, params, onnx):
-    import fastdeploy
-    option = fastdeploy.RuntimeOption()
-    option.set_model_path(program, params)
-    return fastdeploy.Runtime(option)
-
-def bind(runtime):
-    return runtime.infer
-""",
-    "onnxruntime": """
-def create(program, params, onnx):
-    import onnxruntime
-    return onnxruntime.InferenceSession(onnx)
-
-def bind(session):
-    return lambda feed: session.run(None, feed)
-""",
-    "openvino": """
-def create(program, params, onnx):
-    import openvino
-    return openvino.Core().compile_model(program, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
-
-def bind(compiled):
-    request = compiled.create_infer_request()
-    return lambda feed: request.infer(feed).to_tuple()
-""",
-}
-AS_GENERATED = """
-from types import SimpleNamespace
-
-def check():
-    pass
-
-{name} = SimpleNamespace(load=lambda root: SimpleNamespace(info={{}}, run=bind(create(*{files!r}))))
-"""
-# One process and one predictor, since two processes differ by more than the 2% in question.
-OVERHEAD = """
-import json, sys, time
-import numpy, deployment
-
-model, feed = deployment.det.load(), {"x": numpy.load(sys.argv[1])}
-runs, times = [model.run, bind(model.native)], [[], []]
-for turn in range(int(sys.argv[2]) + 3):
-    for side in (0, 1) if turn % 2 else (1, 0):
-        started = time.perf_counter()
-        runs[side](feed)
-        times[side].append(time.perf_counter() - started)
-print(json.dumps([side[3:] for side in times]))
-"""
 
 
 def in_turns(runners, rounds, seconds=60):
@@ -155,13 +88,13 @@ def exhaustive(start, space):
 
 
 def measure(runtime, name, scratch):
-    sample, env = ppocr()[name], environment(RUNTIMES[runtime][0])
+    sample, env = ppocr()[name], environment(runtime["environment"])
     text = f"""
         [models.{name}]
         path = {show([str(sample.paddle), str(sample.onnx)])}
         inputs.x.shape = {show(sample.shape)}
         [targets.t]
-        runtime = "{RUNTIMES[runtime][1]}"
+        runtime = {show(runtime["runtime"])}
     """
     spec = write_spec(scratch, text)
     done = confc("tune", spec, "--python", env.python, "--inputs", f"{name}={sample.npz}", "--json")
@@ -189,7 +122,8 @@ def measure(runtime, name, scratch):
     (best_changes, best), right = exhaustive(start, space)
     pick = next(each for changes, each in space if changes == tuned["winner"])
     files = [str(sample.paddle / f"inference.{suffix}") for suffix in ("pdmodel", "pdiparams")]
-    own = BY_HAND[runtime] + AS_GENERATED.format(name=name, files=[*files, str(sample.onnx)])
+    files.append(str(sample.onnx))
+    own = runtime["by_hand"] + TABLE["as_generated"].format(name=name, files=files)
     row = {
         "pick": tuned["winner"],
         "best": best_changes,
@@ -209,7 +143,7 @@ def measure(runtime, name, scratch):
     if name == "det":
         # With the tuned settings, where a fixed cost weighs most.
         generated = build(scratch, text + cell_text("t", name, tuned["winner"]))
-        script = BY_HAND[runtime] + OVERHEAD
+        script = runtime["by_hand"] + TABLE["overhead"]
         row["overhead"] = env.json(script, sample.npy, str(PAIRS), path=generated / "t")
     return row
 
@@ -219,30 +153,10 @@ def interval(times, base, digits=2):
 
 
 def print_tables(results):
-    print(f"{machine.cpu()[0]}, {machine.usable_cpus()} CPUs, {' '.join(machine.cpu()[1])}\n")
-    print("| runtime | model | tried | tune's pick | ms | pick / best | pick / defaults |")
-    print("|---|---|---|---|---|---|---|")
-    for key, row in results.items():
-        times = row["times"]
-        pick = ", ".join(f"`{k} = {show(v)}`" for k, v in row["pick"].items()) or "the defaults"
-        same = " (the same settings)" if row["pick"] == row["best"] else ""
-        cells = [*key.split("/"), f"{row['tried']} of {row['candidates']}", pick]
-        cells += [
-            f"{median(times['pick']) * 1e3:.3g}",
-            interval(times["pick"], times["best"]) + same,
-        ]
-        print(f"| {' | '.join(cells)} | {interval(times['pick'], times['defaults'])} |")
-    print("\n| runtime | model | confc's defaults, ms | confc's / the runtime's | warnings |")
-    print("|---|---|---|---|---|")
-    for key, row in results.items():
-        times = row["times"]
-        own = interval(times["defaults"], times["own"])
-        cells = [*key.split("/"), f"{median(times['defaults']) * 1e3:.3g}", own]
-        print(f"| {' | '.join(cells)} | {', '.join(row['warnings']) or 'none'} |")
-    print("\n| runtime | generated `run` / by hand |\n|---|---|")
-    for key, row in results.items():
-        if "overhead" in row:
-            print(f"| {key.split('/')[0]} | {interval(*row['overhead'], 3)} |")
+    template = jinja2.Template(Path(__file__).with_suffix(".md.j2").read_text(), **OPTIONS)
+    template.globals.update(assignments=assignments, interval=interval)
+    template.globals["ms"] = lambda times: f"{median(times) * 1e3:.3g}"
+    print(template.render(results=results, cpu=machine.cpu(), cpus=machine.usable_cpus()), end="")
 
 
 def main():
@@ -260,7 +174,7 @@ def main():
             if (key := f"{runtime}/{name}") not in results:
                 print(key, file=sys.stderr)
                 with workspace() as scratch:
-                    results[key] = measure(runtime, name, scratch)
+                    results[key] = measure(RUNTIMES[runtime], name, scratch)
                 if args.results:
                     args.results.write_text(json.dumps(results))
     keys = (f"{runtime}/{name}" for runtime in RUNTIMES for name in MODELS)

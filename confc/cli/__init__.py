@@ -1,4 +1,4 @@
-"""The command line only parses and prints. A command's module has `run(args) -> int`."""
+"""The command line only parses and prints. Command NAME is `run_NAME(args) -> int`."""
 
 import argparse
 import atexit
@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from confc.cli.parser import parse
+from confc.cli.parser import COMMANDS, parse
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -41,7 +41,8 @@ def _run(args: argparse.Namespace) -> int:
     from confc.diagnostics import Refusal, UsageError
 
     try:
-        return int(import_module(f"{__name__}.{args.command}").run(args))
+        module = import_module(f"{__name__}.{COMMANDS[args.command]['module']}")
+        return int(getattr(module, f"run_{args.command}")(args))
     except UsageError as error:
         return fail(args, "usage", error.message, error.help)
     except Refusal as refusal:

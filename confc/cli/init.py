@@ -9,7 +9,7 @@ from confc.init import write_first_spec
 from confc.words import listing
 
 
-def run(args: Namespace) -> int:
+def run_init(args: Namespace) -> int:
     report, spec = Report(), str(args.output)
     runtimes = write_first_spec(args.models, args.output, args.runtime, report)
     if report.failed:

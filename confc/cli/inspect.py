@@ -9,7 +9,7 @@ from confc.inspection import inspect_model
 from confc.words import show
 
 
-def run(args: Namespace) -> int:
+def run_inspect(args: Namespace) -> int:
     report = Report()
     if not (fields := inspect_model(args.model, report)):
         return finish(args, report)

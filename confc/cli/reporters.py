@@ -136,8 +136,5 @@ def columns(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
     cells = [[printable(cell) for cell in row] for row in rows]
     # One very long cell should not push the others' neighbours off the screen.
     widths = [min(max(map(_width, column)), 48) for column in zip(*cells, strict=True)]
-    return [
-        indent
-        + "  ".join(c + " " * (w - _width(c)) for c, w in zip(row, widths, strict=True)).rstrip()
-        for row in cells
-    ]
+    padded = ([c + " " * (w - _width(c)) for c, w in zip(r, widths, strict=True)] for r in cells)
+    return [indent + "  ".join(row).rstrip() for row in padded]

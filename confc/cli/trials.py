@@ -1,13 +1,185 @@
-"""What probe, verify and tune print alike."""
+"""`confc probe`, `verify` and `tune`."""
 
 import sys
+import time
 from argparse import Namespace
+from dataclasses import asdict
+from functools import partial
+from typing import Any
 
-from confc.cli.reporters import printable
+from confc.cli.reporters import columns, finish, paint, printable
+from confc.diagnostics import Report
+from confc.pipeline import analyse
+from confc.trial import machine
+from confc.trial.edit import cell_text
+from confc.trial.probe import Finding, probe
+from confc.trial.race import Candidate
 from confc.trial.run import Measurement
+from confc.trial.tune import TuneOptions, Tuning, tune
+from confc.trial.unit import assignments
+from confc.trial.verify import Options, verify
+from confc.words import count, listing
+
+_HEADINGS = ("deployment", "load", "median", "p95", "memory", "error", "verdict")
+_STYLES = {"passed": "32", "failed": "error", "skipped": "2", "ran, not compared": "33"}
+_BAR = 24
 
 
-def notes(result: Measurement) -> list[str]:
+def run_probe(args: Namespace) -> int:
+    report = Report()
+    platform, (cpu, features), cpus = machine.this_platform(), machine.cpu(), machine.usable_cpus()
+    heading = [f"{platform}, {cpu}, {count(cpus, 'usable CPU')}"]
+    if features:
+        heading.append(f"CPU features: {' '.join(features)}")
+    parts, runtimes, targets = [_comments(*heading)], [], {}
+    for python, findings in probe(args.python, args.timeout, report, partial(_show_progress, args)):
+        parts += list(map(_finding_text, findings)) or [
+            _comments(f"{python} has none of the runtimes")
+        ]
+        for finding in findings:
+            runtimes.append(asdict(finding))
+            targets.update(runtimes[-1].pop("targets"))
+    here = {"platform": platform, "cpu": cpu, "features": features, "usable_cpus": cpus}
+    return finish(args, report, "\n\n".join(parts), **here, runtimes=runtimes, targets=targets)
+
+
+def _finding_text(finding: Finding) -> str:
+    name = finding.runtime.partition("@")[0]
+    notes = [f"{name} {finding.version} in {finding.python} (Python {finding.python_version})"]
+    if finding.problem:
+        notes.append(f"does not work: {finding.problem}")
+    if finding.cinn is not None:
+        notes.append(f"built {'with' if finding.cinn else 'without'} CINN")
+    if finding.untried:
+        notes.append(f"built in, but not tried without a model: {listing(finding.untried)}")
+    for attempt in finding.attempts:
+        if attempt.problem:
+            what = ", ".join(assignments(attempt.settings)) or "the CPU"
+            notes.append(f"does not work: {what}: {attempt.problem}")
+    targets = finding.targets.items()
+    tables = "\n\n".join("\n".join([f"[targets.{name}]", *assignments(s)]) for name, s in targets)
+    return "\n".join(filter(None, [_comments(*notes), tables]))
+
+
+def _comments(*lines: str) -> str:
+    return "\n".join(f"# {printable(line)}" for line in lines)
+
+
+def run_verify(args: Namespace) -> int:
+    report = Report()
+    program = analyse(args.spec, report, targets=args.target, models=args.model, overrides=args.set)
+    if program is None or not report.passes(args.strict):
+        return finish(args, report, deployments=[])
+    options = Options(args.python, args.inputs, args.set, args.timeout)
+    results = verify(program, options, report, partial(_show_progress, args))
+    styles = ["bold", *(_STYLES[result.verdict] for result in results)]
+    lines = list(map(paint, styles, columns([_HEADINGS, *map(_row, results)])))
+    if below := [line for result in results for line in _notes(result)]:
+        lines += ["", *below]
+    return finish(args, report, "\n".join(lines), deployments=list(map(vars, results)))
+
+
+def _row(result: Measurement) -> tuple[str, ...]:
+    return (
+        result.label,
+        *map(_milliseconds, (result.load_ms, result.median_ms, result.p95_ms)),
+        f"{result.peak_memory / 2**20:,.0f} MiB" if result.peak_memory else "-",
+        "-" if result.error is None else f"{result.error:.1e}" if result.error else "0",
+        f"{result.verdict} (flat outputs)" if result.flat else result.verdict,
+    )
+
+
+def run_tune(args: Namespace) -> int:
+    search = TuneOptions(time.monotonic() + args.budget, args.precisions, args.write, args.strict)
+    report = Report()
+    program = analyse(args.spec, report, targets=args.target, models=args.model, overrides=args.set)
+    if program is None or not report.passes(args.strict):
+        return finish(args, report, deployments=[], written=False)
+    options = Options(args.python, args.inputs, args.set, args.timeout)
+    tunings, written = tune(program, options, search, report, partial(_tune_progress, args))
+    parts = [_tuning_text(tuning) for tuning in tunings]
+    if written:
+        parts.append(f"added to {args.spec}; run confc build")
+    elif args.write:
+        parts.append(f"{args.spec} is unchanged")
+    found = [
+        {**vars(t.present), "candidates": list(map(_as_json, t.ranked)), "winner": t.changes}
+        for t in tunings
+    ]
+    return finish(args, report, "\n\n".join(parts), deployments=found, written=written)
+
+
+def _tune_progress(args: Namespace, stage: str, candidate: Candidate | None) -> None:
+    if candidate:
+        outcome = f"{_factor(candidate)} the time" if candidate.timed else "failed"
+        stage += f" {_title(candidate)}: {outcome}"
+    _show_progress(args, stage)
+
+
+def _factor(candidate: Candidate) -> str:
+    return ("{:.2f}x" if candidate.relative >= 0.1 else "{:.2g}x").format(candidate.relative)
+
+
+def _title(candidate: Candidate) -> str:
+    return ", ".join(assignments(candidate.changes)) or "the present settings"
+
+
+def _as_json(candidate: Candidate) -> dict[str, Any]:
+    return {
+        "settings": candidate.changes,
+        "status": candidate.status,
+        "relative": candidate.relative if candidate.timed else None,
+        "interval": candidate.bounds,
+        "problem": candidate.problem or None,
+    }
+
+
+def _tuning_text(tuning: Tuning) -> str:
+    present, label, ranked = tuning.present, tuning.present.label, tuning.ranked
+    if present.verdict == "failed":
+        return "\n".join([f"{label}: not tuned, since it fails as it is", *_notes(present)])
+    if tuning.winner is None or present.median_ms is None:
+        return "\n".join(_notes(present))
+    timed = [candidate for candidate in ranked if candidate.timed]
+    # One hopeless candidate should not squeeze the other bars into stubs.
+    longest = min(timed[-1].relative, 4 * timed[0].relative)
+    rows = [
+        (
+            "*" if candidate is tuning.winner else "",
+            _milliseconds(candidate.relative * present.median_ms),
+            _bar(candidate.relative / longest),
+            _factor(candidate),
+            "({:.2f} to {:.2f})".format(*candidate.bounds) if candidate.bounds else "",
+            _title(candidate),
+        )
+        for candidate in timed
+    ]
+    lines = [paint("bold", label), *columns(rows, "  ")]
+    for problem in dict.fromkeys(candidate.problem for candidate in ranked if candidate.problem):
+        alike = sorted((c for c in ranked if c.problem == problem), key=lambda c: len(c.changes))
+        others = f" (and {len(alike) - 1} more)" if len(alike) > 1 else ""
+        lines.append(printable(f"  failed: {_title(alike[0])}{others}: {problem}"))
+    if untried := sum(candidate.status == "untried" for candidate in ranked):
+        lines.append(f"  no time for {count(untried, 'more candidate')}; see --budget")
+    lines += _notes(present)
+    if tuning.changes:
+        cell = cell_text(present.target, present.model, tuning.changes).rstrip()
+        lines += ["", f"# takes {1 - tuning.winner.relative:.0%} less time", paint("32", cell)]
+    elif len(ranked) == 1:
+        lines.append(f"{label}: the spec leaves nothing to choose")
+    elif tuning.tried_nothing:
+        lines.append(f"{label}: not tuned, since there was no time to try anything")
+    else:
+        lines.append(f"{label}: keep the present settings; nothing tried is faster beyond noise")
+    return "\n".join(lines)
+
+
+def _bar(share: float) -> str:
+    block = "█" if "utf" in (sys.stdout.encoding or "utf-8").lower() else "#"
+    return block * _BAR + ">" if share > 1 else block * round(_BAR * share)
+
+
+def _notes(result: Measurement) -> list[str]:
     """What does not fit into a row."""
     lines = [f"{result.label}: warning: {warning}" for warning in result.warnings]
     if result.reason and result.verdict != "failed":  # a failure is among the diagnostics
@@ -19,13 +191,13 @@ def notes(result: Measurement) -> list[str]:
     return [printable(line) for line in lines]
 
 
-def milliseconds(value: float | None) -> str:
+def _milliseconds(value: float | None) -> str:
     if value is None:
         return "-"
     return f"{value:,.0f} ms" if value >= 100 else f"{value:.3g} ms"
 
 
-def show_progress(args: Namespace, text: str) -> None:
+def _show_progress(args: Namespace, text: str) -> None:
     """With --json, only a person at a terminal gets it."""
     if not args.json or sys.stderr.isatty():
         print(printable(text), file=sys.stderr, flush=True)

@@ -12,10 +12,10 @@ from confc.checks.names import name_problem
 from confc.init.choices import Choice
 from confc.models import ModelError, ModelInfo, Sidecar, Tensor, locate, read_model, read_sidecar
 from confc.models.paths import USUAL_STEMS
+from confc.outputs.engine import render_template
 from confc.runtimes import runtimes
 from confc.words import show, show_key
 
-_HEAD = "# `confc build` turns this into generated/TARGET/. `confc explain` shows each setting."
 # For a range that the user has yet to fill in: of the batch, and of any other dimension.
 _EXAMPLE_SIZES = {"min": (1, 32), "opt": (1, 224), "max": (8, 1024)}
 
@@ -37,9 +37,8 @@ class DraftModel(NamedTuple):
 def draft_model(path: str, base: Path, taken: Collection[str]) -> DraftModel:
     found = locate(Path(), path)
     if not found[0].exists and os.path.isdir(path):
-        raise ModelError(
-            "there is no model in this folder", "name the model's own folder, or its file"
-        )
+        help = "name the model's own folder, or its file"
+        raise ModelError("there is no model in this folder", help)
     if not found[0].exists:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
     infos = [read_model(Path(located.path)) for located in found]
@@ -74,48 +73,24 @@ def _free_name(stem: str, kind: str, taken: Collection[str]) -> str:
 
 
 def spec_text(models: Sequence[DraftModel], targets: Mapping[Choice, Sequence[DraftModel]]) -> str:
-    lines = [_HEAD, 'name = "deployment"  # of the Python module and the C++ namespace']
-    for model in models:
-        lines += ["", f"[models.{model.name}]", f"path = {show(model.path)}"]
-        for tensor in model.infos[0].inputs:
-            lines += _input_lines(tensor, model.sidecar)
-        if model.needs_shapes:
-            lines.append("# A guess: give each argument of forward its real shape, in their order.")
-            lines.append("inputs.x = { shape = [1, 3, 224, 224] }")
     taken = [model.name for model in models]  # in C++, targets and models share a namespace
+    named = []
     for choice, deployed in targets.items():
         stem = choice.device if len(targets) == 1 else f"{choice.runtime.name}_{choice.device}"
         taken.append(_free_name(stem, "target", taken))
-        lines += ["", f"[targets.{taken[-1]}]", *_target_lines(choice)]
-        if len(deployed) < len(models):
-            lines.append(f"only = {show([model.name for model in deployed])}")
-    return "\n".join(lines) + "\n"
+        named.append((taken[-1], choice, [model.name for model in deployed]))
+    helpers = {"show": show, "show_key": show_key, "pinnable": _pinnable, "example": _example_range}
+    return render_template("init/spec.toml.j2", {"models": models, "targets": named, **helpers})
 
 
-def _input_lines(tensor: Tensor, sidecar: Sidecar | None) -> list[str]:
-    key, shape = show_key(("inputs", tensor.name)), tensor.shape
-    if shape and min(shape) > 0 and max(shape) < 2**31 and tensor.name.isprintable():
-        comment = f"  # {tensor.dtype}" if tensor.dtype else ""
-        return [f"{key} = {show({'shape': shape})}{comment}"]
-    about = " ".join(filter(None, [tensor.dtype, "of any shape" if shape is None else show(shape)]))
-    about = f"# The input {show(tensor.name)} is {about}."
-    if sidecar and f"inputs.{tensor.name}" in sidecar.values:
-        return [f"{about} Its range comes from {sidecar.file.name}."]
-    if not shape or -1 not in shape:
-        return [about]
-    example = {
+def _pinnable(tensor: Tensor) -> bool:
+    """Whether its shape is fixed, and a spec can hold it and its name."""
+    shape = tensor.shape
+    return bool(shape and min(shape) > 0 and max(shape) < 2**31 and tensor.name.isprintable())
+
+
+def _example_range(shape: Sequence[int]) -> dict[str, list[int]]:
+    return {
         bound: [sizes[axis > 0] if dim == -1 else dim for axis, dim in enumerate(shape)]
         for bound, sizes in _EXAMPLE_SIZES.items()
     }
-    return [f"{about} TensorRT needs its range, such as:", f"# {key} = {show(example)}"]
-
-
-def _target_lines(choice: Choice) -> list[str]:
-    why = "installed here" if choice.runtime.installed else "name the target machine's version"
-    lines = [f"runtime = {show(choice.label)}  # {why}"]
-    lines.append(
-        f"device = {show(choice.device)}  # `confc matrix {choice.runtime.name}` lists the others"
-    )
-    if choice.platform:
-        lines.append(f"platform = {show(choice.platform)}")
-    return lines

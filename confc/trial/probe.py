@@ -87,9 +87,8 @@ def _add_targets(finding: Finding, stem: str, taken: set[str]) -> None:
     for attempt in finding.attempts:
         if attempt.problem is None:
             settings = {"device": "cpu", **attempt.settings}
-            base = re.sub(
-                r"[^a-z0-9]+", "-", "-".join([stem, *map(str, settings.values())]).lower()
-            )
+            words = "-".join([stem, *map(str, settings.values())])
+            base = re.sub(r"[^a-z0-9]+", "-", words.lower())
             names = (base, *(f"{base}-{number}" for number in range(2, len(taken) + 2)))
             name = next(name for name in names if name not in taken)
             taken.add(name)

@@ -197,11 +197,8 @@ class Race:
         return sum(self.turn_time.get(candidate, 0) for candidate in candidates)
 
     def _winner(self) -> Candidate:
-        better = [
-            candidate
-            for candidate in self._challengers()
-            if candidate.relative <= 1 - LEAST_GAIN and self._beats_present(candidate, by=0)
-        ]
+        gaining = (rival for rival in self._challengers() if rival.relative <= 1 - LEAST_GAIN)
+        better = [rival for rival in gaining if self._beats_present(rival, by=0)]
         return min(better, key=_score, default=self.present)
 
     def _beats_present(self, candidate: Candidate, by: float) -> bool:

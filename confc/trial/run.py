@@ -110,9 +110,8 @@ class Trial(Worker):
         self.result.load_ms = loaded["seconds"] * 1e3
         self.result.info, self.result.warnings = loaded["info"], loaded["warnings"]
         for case in self.job.cases:
-            if flaw := self.ask(
-                "run", f"running {case.title}", file=case.file, tensors=case.tensors
-            ):
+            flaw = self.ask("run", f"running {case.title}", file=case.file, tensors=case.tensors)
+            if flaw:
                 raise Failure(f"{flaw}, for {case.title}")
 
     def time(self, seconds: float, least: int) -> list[float]:

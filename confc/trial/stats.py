@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 from statistics import median
 from typing import NamedTuple
 
@@ -22,11 +23,8 @@ def percentile(samples: Sequence[float], percent: int) -> float:
 def estimate(samples: Sequence[float], confidence: float = 0.95) -> Estimate:
     """The interval is the sign test's: each sample falls below the true median by a coin's toss."""
     ordered, count = sorted(samples), len(samples)
-    outside, ways, term = 0, 0, 1
-    while (ways + term) / 2**count <= (1 - confidence) / 2:
-        ways += term
-        term = term * (count - outside) // (outside + 1)
-        outside += 1
+    tails = accumulate(math.comb(count, below) for below in range(count + 1))
+    outside = sum(ways / 2**count <= (1 - confidence) / 2 for ways in tails)
     if not outside:
         return Estimate(median(ordered), 0, math.inf)
     return Estimate(median(ordered), ordered[outside - 1], ordered[-outside])

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from confc.diagnostics import Report
 from confc.ir import Program
+from confc.trial.edit import write_winners
 from confc.trial.process import Failure, workspace
 from confc.trial.race import Candidate, Race
 from confc.trial.run import Job, Measurement, Reference, Trial
 from confc.trial.space import Changes, candidates, needs
 from confc.trial.unit import Unit
 from confc.trial.verify import Options, Verifier
-from confc.trial.winners import write_winners
 
 _TURN = 0.06  # seconds; short, so that both sides of a comparison meet the same noise
 _HUNG_AFTER = 30  # times a run of the present settings
@@ -86,11 +86,9 @@ def tune(
             left -= 1
             tunings.append(_tune(verifier, job, request._replace(deadline=deadline), progress))
         winners = [(t.changes, t.tuned) for t in tunings if t.changes and t.tuned]
-        if winners and request.write and report.passes(request.strict):
-            return tunings, write_winners(
-                program.spec, original, options.overrides, winners, report
-            )
-    return tunings, False
+        if not (winners and request.write and report.passes(request.strict)):
+            return tunings, False
+        return tunings, write_winners(program.spec, original, options.overrides, winners, report)
 
 
 def _tune(verifier: Verifier, job: Job, request: TuneOptions, progress: Progress) -> Tuning:
@@ -135,11 +133,10 @@ def _race(
     unsupported: dict[tuple[object, ...], Failure] = {}
 
     def start(candidate: Candidate, deadline: float) -> TrialRunner:
-        if known := unsupported.get(needs(units[candidate])):
+        unit = units[candidate]
+        if known := unsupported.get(needs(unit)):
             raise known
-        trial = Trial(
-            job._replace(unit=units[candidate]), verifier.scratch, verifier.options.timeout
-        )
+        trial = Trial(job._replace(unit=unit), verifier.scratch, verifier.options.timeout)
         try:
             trial.deadline = deadline
             trial.start()
@@ -149,7 +146,7 @@ def _race(
         except BaseException as error:
             trial.close()
             if isinstance(error, Failure) and error.unsupported:
-                unsupported[needs(units[candidate])] = error
+                unsupported[needs(unit)] = error
             raise
         return runner
 

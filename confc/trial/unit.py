@@ -59,9 +59,8 @@ def vary(
     overrides = [*overrides, f"{show_key(table)}.emit={show(emit)}"]
     cell = show_key((*table, "models", model))
     overrides += (f"{cell}.{key}={show(value)}" for key, value in changes.items())
-    found = compile_units(
-        unit.program.spec, overrides=overrides, targets=[target.name], models=[model], files=files
-    )
+    only = {"targets": [target.name], "models": [model]}
+    found = compile_units(unit.program.spec, overrides=overrides, files=files, **only)
     if isinstance(found, Diagnostic):
         return found
     # The target's other models may have brought variables into the process.

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,18 +12,28 @@ from typing import NamedTuple
 from confc.diagnostics import Diagnostic, Origin, Report, UsageError
 from confc.ir import Program, Target
 from confc.pipeline import runtime_named
+from confc.resolve.files import ModelFiles
 from confc.runtimes import runtimes
 from confc.spec.layers import read_spec
 from confc.trial.cases import cases_for
 from confc.trial.machine import Interpreter, examine, this_platform
 from confc.trial.process import Failure, workspace
-from confc.trial.reference import References
 from confc.trial.run import Job, Measurement, Reference, Trial
 from confc.trial.stats import percentile
-from confc.trial.unit import Unit, runtime_name, units, vary
+from confc.trial.unit import (
+    Unit,
+    assignments,
+    runtime_name,
+    spec_path,
+    standalone_unit,
+    units,
+    vary,
+)
 from confc.words import brief, listing, show_version, suggest
 
 _GIVE_INPUTS = "write inputs.NAME in the model, or pass --inputs {}=FILE.npz"
+_GIVE_PYTHON = "name an interpreter that has the runtime: --python PATH, or --python TARGET=PATH"
+_SEE_PROBE = "confc probe shows what works here, and verbose = true turns the runtime's log on"
 
 
 class Options(NamedTuple):
@@ -68,10 +78,7 @@ class Verifier:
         # Every job first, so that a wrong --inputs shows before anything slow.
         self.jobs = [self._job(unit) for unit in units(program)]
         if all(job.skipped for job in self.jobs):
-            help = (
-                "name an interpreter that has the runtime: --python PATH, or --python TARGET=PATH"
-            )
-            report.error("nothing-ran", "every deployment was skipped", help, Origin())
+            report.error("nothing-ran", "every deployment was skipped", _GIVE_PYTHON, Origin())
 
     def _job(self, unit: Unit) -> Job:
         target, name = unit.target, unit.deployment.name
@@ -116,9 +123,7 @@ class Verifier:
             result = trial.result
             result.verdict, result.reason, result.log = "failed", failure.message, failure.log
             at = deployment.at("device", "engine", "backend")
-            help = (
-                "confc probe shows what works here, and verbose = true turns the runtime's log on"
-            )
+            help = _SEE_PROBE
             if result.error is not None:
                 at = deployment.at("precision", "engine", "backend")
                 help = 'try precision = "fp32" or another backend; '
@@ -142,13 +147,11 @@ class Verifier:
             help = _GIVE_INPUTS.format(deployment.name)
             self.report.note("weak-proof", message, help, at, deployment)
         plain = deployment.get("device") == "cpu" and deployment["precision"] in ("stored", "fp32")
-        if plain and not reference.plain and reference.runtime == job.unit.target.runtime:
-            message = (
-                f"the reference is {reference.runtime} itself, which has no plainer way to run"
-            )
-            plainer = (
-                n for n in runtimes() if any(r.set for r in runtime_named(n).own_rows.reference)
-            )
+        runtime = reference.runtime
+        if plain and not reference.plain and runtime == job.unit.target.runtime:
+            message = f"the reference is {runtime} itself, which has no plainer way to run"
+            ways = {name: runtime_named(name).own_rows.reference for name in runtimes()}
+            plainer = (name for name, rows in ways.items() if any(row.set for row in rows))
             help = f"for another, add a --python PATH that has {listing(plainer, 'or')}"
             self.report.note("weak-proof", message, help, at, deployment)
 
@@ -179,3 +182,63 @@ def _split(flag: str, text: str, kind: str, known: Collection[str]) -> tuple[str
         message = f"{flag}: the spec has no {kind} {brief(match[1])}"
         raise UsageError(message, suggest(match[1], known))
     return match[1], match[2]
+
+
+class References:
+    """What a deployment is compared with: the outputs of the plainest fp32 run on the CPU."""
+
+    def __init__(
+        self, interpreters: Collection[Interpreter], scratch: Path, timeout: float
+    ) -> None:
+        self.interpreters, self.scratch, self.timeout = interpreters, scratch, timeout
+        self._files = ModelFiles(scratch)
+        self._done: dict[object, Path | Failure] = {}
+
+    def find(self, job: Job) -> Reference:
+        why = "no installed runtime runs its file, or another of its path, on the CPU"
+        for plain, python, runtime, settings in self._options(job):
+            title = f"{plain.file.name} on {', '.join([runtime, *assignments(settings)])}"
+            key = (plain.behaviour, python, job.cases)
+            if key not in self._done:
+                self._done[key] = self._run(Job(plain, python, job.cases))
+            outcome = self._done[key]
+            if isinstance(outcome, Path):
+                return Reference(outcome, title, plain.target.runtime, bool(settings))
+            why = f"the reference, {title}, failed: {outcome.message}"
+        return Reference(None, why)
+
+    def _run(self, job: Job) -> Path | Failure:
+        try:
+            with Trial(job, self.scratch, self.timeout) as trial:
+                trial.start()
+                return trial.save_outputs()
+        except Failure as failure:
+            return failure
+
+    def _options(self, job: Job) -> Iterator[tuple[Unit, str, str, Mapping[str, object]]]:
+        interpreters = sorted(self.interpreters, key=lambda other: other.path != job.python)
+        names = dict.fromkeys(name for interpreter in interpreters for name in interpreter.runtimes)
+        rows = [(row, name) for name in names for row in runtime_named(name).own_rows.reference]
+        for model in _files(job.unit):
+            for row, name in sorted(rows, key=lambda pair: pair[0].rank):
+                for interpreter in (found for found in interpreters if name in found.runtimes):
+                    runtime = runtime_name(name, interpreter.runtimes[name])
+                    # A quantised or half-precision file may run only as it is stored.
+                    for precision in ("fp32", "stored"):
+                        settings = {**row.set, "precision": precision}
+                        plain = standalone_unit(self._files, runtime, model, settings)
+                        if isinstance(plain, Unit) and plain.deployment.model.info:
+                            yield plain, interpreter.path, runtime, row.set
+                            break
+
+
+def _files(unit: Unit) -> list[dict[str, str]]:
+    folder, model = unit.program.spec.parent, unit.deployment.model
+    own = {"path": spec_path(folder / model.path)}
+    if model.params:
+        own["params"] = spec_path(folder / model.params)
+    entries = unit.deployment.settings["path"].value
+    listed = [entries] if isinstance(entries, str) else entries
+    others = [{"path": spec_path(folder / entry)} for entry in listed if entry != model.path]
+    # An .nb file has its optimisations built in, so what it was made from is plainer.
+    return [*others, own] if model.dialect == "nb" else [own, *others]

@@ -1,5 +1,6 @@
-"""`confc explain`."""
+"""`confc explain`, `matrix` and `schema`: what the compiler knows, for reading."""
 
+import json
 import textwrap
 from argparse import Namespace
 from typing import Any
@@ -7,20 +8,23 @@ from typing import Any
 from confc.cli.reporters import columns, finish, paint, printable
 from confc.diagnostics import Report
 from confc.explain import explain
-from confc.pipeline import analyse
+from confc.matrix import matrix
+from confc.pipeline import analyse, joined_schema
+from confc.runtimes import runtimes
+from confc.spec.editors import editor_schema
 from confc.words import show
 
 
-def run(args: Namespace) -> int:
+def run_explain(args: Namespace) -> int:
     report = Report()
     program = analyse(args.spec, report, targets=args.target, models=args.model, overrides=args.set)
     targets = program.targets if program else ()
     found = [explain(target, deployment) for target in targets for deployment in target.deployments]
-    text = "" if args.json else "\n\n".join(map(_as_text, found))
+    text = "" if args.json else "\n\n".join(map(_deployment_text, found))
     return finish(args, report, text, deployments=found)
 
 
-def _as_text(fields: dict[str, Any]) -> str:
+def _deployment_text(fields: dict[str, Any]) -> str:
     summary = "{runtime}, {format} on {device}, backend {backend}".format_map(fields)
     if fields["engine"] != "none":
         summary += f" with engine {fields['engine']}"
@@ -36,3 +40,27 @@ def _as_text(fields: dict[str, Any]) -> str:
         if body:
             lines += [f"  {paint('margin', heading)}", *(f"    {printable(line)}" for line in body)]
     return "\n".join(lines)
+
+
+def run_matrix(args: Namespace) -> int:
+    found = [matrix(name) for name in ([args.runtime] if args.runtime else runtimes())]
+    legend = 'Each cell lists its backends in the order that backend = "auto" tries them.'
+    return finish(args, Report(), "\n\n".join([*map(_matrix_text, found), legend]), runtimes=found)
+
+
+def _matrix_text(fields: dict[str, Any]) -> str:
+    cells = {(c["device"], c["format"]): " ".join(c["backends"]) for c in fields["combinations"]}
+    rows = [["device", *fields["formats"]]]
+    for device in fields["devices"]:
+        name = device.replace("custom", "custom:NAME")
+        rows.append([name, *(cells.get((device, dialect), ".") for dialect in fields["formats"])])
+    lines = [fields["runtime"], *columns(rows, "  ")]
+    for row in fields["engines"]:
+        where = f"{', '.join(row['formats'])} on {', '.join(row['devices'])}"
+        lines.append(f"  engine {row['engine']} in {row['backend']}: {where}")
+    return "\n".join(lines)
+
+
+def run_schema(args: Namespace) -> int:
+    print(json.dumps(editor_schema(joined_schema()), indent=2))
+    return 0
