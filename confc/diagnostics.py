@@ -100,20 +100,24 @@ class Subject(Protocol):
 _About = Subject | None
 
 
-class Refusal(Exception):
-    """A mistake after which a file can't be read any further."""
-
-    def __init__(self, code: str, message: str, help: str, at: Origin) -> None:
-        super().__init__(message)
-        self.code, self.message, self.help, self.at = code, message, help, at
-
-
-class UsageError(ValueError):
-    """A wrong call, such as for a target that the spec does not have."""
+class Problem(Exception):
+    """A cause, and its fix."""
 
     def __init__(self, message: str, help: str) -> None:
         super().__init__(f"{message}; {help}")
         self.message, self.help = message, help
+
+
+class Refusal(Problem):
+    """A mistake after which a file can't be read any further."""
+
+    def __init__(self, code: str, message: str, help: str, at: Origin) -> None:
+        super().__init__(message, help)
+        self.code, self.at = code, at
+
+
+class UsageError(Problem, ValueError):
+    """A wrong call, such as for a target that the spec does not have."""
 
 
 def is_allowed(code: str, subject: Subject) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from confc.diagnostics import Origin, Refusal, Report
 from confc.ir import Deployment, Program, Setting, Settings, Target
-from confc.rules.vocabulary import codes as all_codes
+from confc.rules.vocabulary import CODES
 from confc.runtimes import runtimes
 from confc.runtimes.versions import parse_runtime
 from confc.spec import limits
@@ -64,18 +64,17 @@ def _allowed_codes(settings: Settings, report: Report) -> frozenset[str]:
     """Reads `allow`, which may name only what a table alone forbids."""
     if "allow" not in settings:
         return frozenset()
-    codes = all_codes()
     allowed = set()
     for part in settings["allow"].parts or (settings["allow"],):
         for index, code in enumerate(part.value):
             family, at = code.partition("/")[0], part.origin.inner(index)
-            if family not in codes:
-                help = suggest(family, (name for name in codes if codes[name].allow))
+            if family not in CODES:
+                help = suggest(family, (name for name in CODES if CODES[name].allow))
                 report.error("unknown-name", f"there is no code {brief(family)}", help, at)
-            elif not codes[family].allow:
+            elif not CODES[family].allow:
                 message = f"{family} can't be allowed: no code could be generated past it"
                 report.error("bad-value", message, "correct the mistake itself", at)
-            elif code != family and not codes[family].detail:
+            elif code != family and not CODES[family].detail:
                 message = f"there is no code {brief(code)}: {family} has no parts"
                 report.error("unknown-name", message, f'write "{family}"', at)
             else:

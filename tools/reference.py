@@ -81,7 +81,7 @@ def codes() -> str:
             "yes" if row.allow else "",
             row.means,
         ]
-        for name, row in vocabulary.codes().items()
+        for name, row in vocabulary.CODES.items()
     )
     return table(["code", "can be allowed", "meaning"], rows)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from confc.diagnostics import Origin, Report
-from confc.ir import Program, Scope, Target
+from confc.ir import Program, Scope
 from confc.runtimes import runtimes
 from confc.tables import NAMES
 from confc.words import show
@@ -27,8 +27,11 @@ def check_names(program: Program, report: Report) -> None:
             if problem := name_problem(kind, name.replace("-", "_"), languages, target.runtime):
                 _report(kind, name, problem, at, report)
         _check_collisions("model", target.deployments, report)
-        if "cpp" in languages:
-            _check_namespaces(program, target, report)
+        # A target's namespace is inline, so it stands beside those of its models.
+        if "cpp" in languages and target.code_name in (d.code_name for d in target.deployments):
+            name = f"{program.name}::{target.code_name}"
+            problem = f"in C++, {name} would also be the model of that name"
+            _report("target", target.name, problem, target.origin, report)
 
 
 def _report(kind: str, name: str, problem: str, at: Origin, report: Report) -> None:
@@ -37,29 +40,29 @@ def _report(kind: str, name: str, problem: str, at: Origin, report: Report) -> N
 
 
 @cache
-def _words(text: str | None) -> frozenset[str]:
-    return frozenset(text.split() if text else ())
+def _words(section: str, entry: str) -> frozenset[str]:
+    return frozenset(NAMES[section].get(entry, "").split())
 
 
 @lru_cache(maxsize=256)
 def name_problem(kind: str, name: str, languages: tuple[str, ...], runtime: str) -> str | None:
-    if kind != "model" and name.lower() in _words(NAMES.devices["windows"]):
+    if kind != "model" and name.lower() in _words("devices", "windows"):
         return "Windows keeps that file name for a device"
     reserved = runtimes()[runtime].reserved if runtime else {}
     for language in languages:
         title = _TITLES[language]
-        if name in (keyword.kwlist if language == "python" else _words(NAMES.keywords[language])):
+        if name in (keyword.kwlist if language == "python" else _words("keywords", language)):
             return f"it is a keyword in {title}"
-        if name in _words(NAMES.macros.get(language)):
+        if name in _words("macros", language):
             return f"it is a macro in {title}"
         if kind == "module":
             if language == "python" and name in sys.stdlib_module_names:
                 return "it would hide a module of Python's standard library"
-            if name in _words(NAMES.globals[language]) or name in reserved.get("module", ()):
+            if name in _words("globals", language) or name in reserved.get("module", ()):
                 return f"a library that the generated {title} uses has that name"
         # In Python a target is a folder, which shares no namespace with the code.
         shares = kind == "model" or language == "cpp"
-        used = name in _words(NAMES.reserved[language]) or name in reserved.get(language, ())
+        used = name in _words("reserved", language) or name in reserved.get(language, ())
         if shares and used:
             return f"the generated {title} uses that name itself"
     return None
@@ -72,11 +75,3 @@ def _check_collisions(kind: str, scopes: Iterable[Scope], report: Report) -> Non
         if other != scope.name:
             problem = f'it collides with {show(other)} where "-" is "_" and letter case is ignored'
             _report(kind, scope.name, problem, scope.origin, report)
-
-
-def _check_namespaces(program: Program, target: Target, report: Report) -> None:
-    """A target's namespace is inline, so it stands beside those of its models."""
-    name = target.code_name
-    if any(deployment.code_name == name for deployment in target.deployments):
-        problem = f"in C++, {program.name}::{name} would also be the model of that name"
-        _report("target", target.name, problem, target.origin, report)

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from confc.diagnostics import Problem
+
 Dialect = Literal["pir", "pdmodel", "nb", "onnx", "torchscript", "rknn", "sophgo", "horizon"]
 FloatType = Literal["fp32", "fp16", "bf16"]
 
@@ -56,15 +58,8 @@ class ModelInfo(NamedTuple):
     facts: ModelFacts = ModelFacts()
 
 
-class ModelError(Exception):
-    """A file that no runtime could load: the cause, and the fix."""
-
-    def __init__(self, message: str, help: str) -> None:
-        super().__init__(message, help)
-        self.message, self.help = message, help
-
-    def __str__(self) -> str:
-        return self.message
+class ModelError(Problem):
+    """A file that no runtime could load."""
 
 
 class OtherFile(Exception):

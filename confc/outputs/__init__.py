@@ -5,10 +5,9 @@ from pathlib import Path
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, Program
-from confc.outputs.added import AddedFile
 from confc.outputs.base import Job, Output
 from confc.outputs.cmake import CMake
-from confc.outputs.code import Code
+from confc.outputs.code import AddedFile, Code
 from confc.outputs.env import EnvFile
 from confc.runtimes import load_runtime
 from confc.spec.schema import Extension

@@ -1,10 +1,12 @@
-"""The loader, in Python, C++ or C."""
+"""A runtime's own files: the loader in each language, and those of its `[[output]]` rows."""
 
 from collections.abc import Collection, Iterator
 
 from confc.diagnostics import Report
 from confc.ir import Deployment
 from confc.outputs.base import Job, Output
+from confc.rules.rows import FileRow
+from confc.rules.vocabulary import answers
 from confc.tables import ENV
 from confc.write import OutputFile
 
@@ -26,3 +28,15 @@ class Code(Output):
 
     def files(self, job: Job, report: Report) -> Iterator[OutputFile]:
         yield job.render(f"{job.runtime.name}/loader{self.suffix}.j2", "{name}" + self.suffix)
+
+
+class AddedFile(Output):
+    def __init__(self, row: FileRow) -> None:
+        self.row = row
+
+    def honours(self, job: Job, deployment: Deployment) -> Collection[str]:
+        return self.row.honours if self.row.when.holds(answers(deployment)) else ()
+
+    def files(self, job: Job, report: Report) -> Iterator[OutputFile]:
+        if any(self.row.when.holds(answers(deployment)) for deployment in job.target.deployments):
+            yield job.render(self.row.template, self.row.file, self.row.executable)

@@ -1,11 +1,12 @@
 """Plans a target's calls, and sees that they say all that the spec says, in every language."""
 
 from collections.abc import Collection, Iterable
+from functools import partial
 
 from confc.diagnostics import BUILT_IN, Report
 from confc.ir import LANGUAGES, Call, Deployment, Setting, Target, replace
 from confc.plan.calls import calls_of
-from confc.plan.honour import assignment, check_honoured, versions_that_can
+from confc.plan.honour import assignment, check_honoured, would_honour
 from confc.rules.vocabulary import answers
 from confc.runtimes.base import Runtime
 from confc.words import listing, show, show_version
@@ -88,8 +89,9 @@ def _keeps(
         return False
     what = assignment(asked[0], deployment, runtime) if asked else call.name
     fixes = [f"keep emit to {_titles(call.spellings)}, which can"]
-    if asked and (versions := versions_that_can(asked[0], lacking, deployment, runtime)):
-        fixes.append(f"use {runtime.name} {versions}")
+    if asked:
+        works = partial(would_honour, asked[0], deployment, runtime, languages=set(lacking))
+        fixes += runtime.use_version(lambda version: works({"version": version}))
     if asked and deployment.written(asked[0]):
         fixes.append(f"remove {asked[0]}")
     elif asked:

@@ -1,12 +1,16 @@
 """A written setting that no row gave effect to would be ignored, and so is an error."""
 
+from collections.abc import Set
+from functools import partial
+
 from confc.diagnostics import Report
 from confc.ir import Deployment
 from confc.plan.calls import calls_of, keys_behind
+from confc.rules.conditions import Values
 from confc.rules.vocabulary import answers
 from confc.runtimes.base import Runtime
 from confc.spec.schema import choices
-from confc.words import brief, listing, show, show_version
+from confc.words import brief, listing, show
 
 # Settings that confc itself gives effect to, whatever the runtime.
 OWN = frozenset({"format", "inputs", "allow", "tolerance"})
@@ -57,14 +61,13 @@ def assignment(key: str, deployment: Deployment, runtime: Runtime) -> str:
 
 
 def _help(name: str, deployment: Deployment, runtime: Runtime) -> str:
-    key, fixes = runtime.schema.key(name), []
-    if versions := versions_that_can(name, [], deployment, runtime):
-        fixes.append(f"use {runtime.name} {versions}")
+    key, works = runtime.schema.key(name), partial(would_honour, name, deployment, runtime)
+    fixes = runtime.use_version(lambda version: works({"version": version}, set()))
     rows, values = runtime.rows(deployment.shared.uses), answers(deployment)
     others = [
         word
         for word in choices(key.schema)
-        if (word == key.default or _can(name, {name: word}, [], deployment, runtime))
+        if (word == key.default or works({name: word}, set()))
         and rows.errors(values | {name: word}) <= rows.errors(values)
     ]
     if set(others) - {key.default}:
@@ -72,26 +75,10 @@ def _help(name: str, deployment: Deployment, runtime: Runtime) -> str:
     return ", or ".join([*fixes, "remove it here, and keep it to the targets that can"])
 
 
-def versions_that_can(
-    key: str, languages: list[str], deployment: Deployment, runtime: Runtime
-) -> str:
-    versions = [
-        show_version(version)
-        for version in runtime.about.versions
-        if _can(key, {"version": version}, languages, deployment, runtime)
-    ]
-    return " to ".join(dict.fromkeys(versions[:1] + versions[-1:]))
-
-
-def _can(
-    key: str,
-    changes: dict[str, object],
-    languages: list[str],
-    deployment: Deployment,
-    runtime: Runtime,
+def would_honour(
+    name: str, deployment: Deployment, runtime: Runtime, changes: Values, languages: Set[str]
 ) -> bool:
-    """Whether the key would be honoured, in these languages, after the changes."""
-    return any(
-        runtime.schema.key(key).name in call.honours and call.spellings.keys() >= set(languages)
-        for call in calls_of(deployment, answers(deployment) | changes, runtime)
-    )
+    """Whether some call would honour the setting after the changes, in these languages."""
+    calls = calls_of(deployment, {**answers(deployment), **changes}, runtime)
+    key = runtime.schema.key(name).name
+    return any(key in call.honours and call.spellings.keys() >= languages for call in calls)

@@ -1,8 +1,6 @@
 """Settles what the spec left open: the file, the backend, the defaults, the ways round faults."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 from confc.diagnostics import Origin, Report
 from confc.ir import Deployment, Model, Setting, Target, Version, replace
@@ -27,54 +25,34 @@ def resolve(target: Target, runtime: Runtime, files: ModelFiles, report: Report)
     version = _version(target, runtime, report)
     platform, emit = _platform(target), runtime.schema.value_of(target.settings, "emit")
     fixed = {"runtime": runtime.name, "platform": platform, "emit": emit}
-    settled = (_deployment(d, runtime, version, fixed, files, report) for d in target.deployments)
-    deployments = tuple(filter(None, settled))
-    # A way round a fault may need a variable, and a process has only one environment.
-    added = {
-        key: setting
-        for deployment in deployments
-        for key, setting in deployment.settings.items()
-        if key.startswith("env.") and key not in target.settings
-    }
-    settings = {**target.settings, **added}
-    return replace(target, settings=settings, deployments=deployments, platform=platform, emit=emit)
-
-
-def _deployment(
-    deployment: Deployment,
-    runtime: Runtime,
-    version: Version,
-    fixed: Mapping[str, Any],
-    files: ModelFiles,
-    report: Report,
-) -> Deployment | None:
-    schema, platform = runtime.schema, fixed["platform"]
-    if deployment.unknown & _DECIDING:
-        return None
-    if (settings := expand_paths(deployment, schema, report)) is None:
-        return None
-    if "available" not in settings and (backends := runtime.about.platforms.get(platform)):
-        settings["available"] = Setting(backends, Origin(note=f"built-in for {platform}"))
-    deployment = replace(deployment, settings=settings)
     settled = partial(settle, runtime=runtime, version=version, fixed=fixed)
+    schema = runtime.schema
 
-    def is_too_new(model: Model, backend: str) -> bool:
+    def is_too_new(deployment: Deployment, model: Model, backend: str) -> bool:
         chosen = {**deployment.settings, "backend": Setting(backend, Origin())}
         tried = settled(replace(deployment, model=model, settings=chosen))
         return any(rule.too_new for rule in runtime.rows(tried.shared.uses).errors(answers(tried)))
 
-    if not (file := FileChoice(deployment, runtime, version, files, is_too_new).choose(report)):
-        return None
-    model, file_reasons = file
-    if not (choice := choose_backend(deployment, model.dialect, runtime, version, report)):
-        return None
-    settings = merge([sidecar_layer(deployment, model, files, schema, report), settings], schema)
-    if schema.value_of(settings, "backend") == "auto":
-        settings["backend"] = Setting(choice[0], Origin(note="chosen automatically"))
-    chosen = replace(
-        deployment, settings=settings, model=model, reasons=(*file_reasons, *choice[1])
-    )
-    return avoid_faults(chosen, runtime, settled, report)
+    deployments = []
+    for lowered in (d for d in target.deployments if d.unknown.isdisjoint(_DECIDING)):
+        if (settings := expand_paths(lowered, schema, report)) is None:
+            continue
+        if "available" not in settings and (backends := runtime.about.platforms.get(platform)):
+            settings["available"] = Setting(backends, Origin(note=f"built-in for {platform}"))
+        deployment = replace(lowered, settings=settings)
+        file = FileChoice(deployment, runtime, version, files, is_too_new).choose(report)
+        backend = file and choose_backend(deployment, file[0].dialect, runtime, version, report)
+        if file and backend:
+            beneath = sidecar_layer(deployment, file[0], files, schema, report)
+            settings, reasons = merge([beneath, settings], schema), (*file[1], *backend[1])
+            if schema.value_of(settings, "backend") == "auto":
+                settings["backend"] = Setting(backend[0], Origin(note="chosen automatically"))
+            chosen = replace(deployment, settings=settings, model=file[0], reasons=reasons)
+            deployments.append(avoid_faults(chosen, runtime, settled, report))
+    # A way round a fault may need a variable, and a process has only one environment.
+    added = {k: s for d in deployments for k, s in d.settings.items() if k.startswith("env.")}
+    target = replace(target, settings={**target.settings, **added, **target.settings})
+    return replace(target, deployments=tuple(deployments), platform=platform, emit=emit)
 
 
 def _version(target: Target, runtime: Runtime, report: Report) -> Version:

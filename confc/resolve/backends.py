@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from confc.diagnostics import Origin, Report
+from confc.diagnostics import Report
 from confc.ir import Deployment, Version
 from confc.runtimes.base import Joins, Runtime
 from confc.spec.schema import SpecSchema
@@ -70,16 +70,15 @@ def choose_backend(
 
     if compiled_out := fitting(joins, request._replace(available=None)):
         code, at = "not-available", deployment.at("backend", "available", "platform")
-        message = (
-            f"backend {listing(map(show, compiled_out), 'or')} is needed here, but is not available"
-        )
-        if not deployment.written("available"):
-            message += " on this platform"
+        needed = listing(map(show, compiled_out), "or")
+        where = "" if deployment.written("available") else " on this platform"
+        message = f"backend {needed} is needed here, but is not available{where}"
         others = fitting(joins, request._replace(backend="auto"))
         help = "list it in available, if this build of the runtime has it"
         help += f"; or choose one of: {', '.join(others)}" if others else ""
     else:
-        code, at = "unsupported-combination", _blame(deployment, request)
+        chosen = {"engine": request.engine != "none", "backend": request.backend != "auto"}
+        code, at = "unsupported-combination", deployment.at(*filter(chosen.get, chosen), "device")
         message, help = _explain(runtime, version, request)
     stands = report.error(code, message, help, at, deployment)
     guesses = [request.backend] if request.backend != "auto" else []
@@ -90,20 +89,11 @@ def choose_backend(
     return None if stands else (guess, [f"backend {guess}: against the tables, by allow"])
 
 
-def _blame(deployment: Deployment, request: Request) -> Origin:
-    chosen = {"engine": request.engine != "none", "backend": request.backend != "auto"}
-    return deployment.at(*(key for key, named in chosen.items() if named), "device")
-
-
 def _explain(runtime: Runtime, version: Version, request: Request) -> tuple[str, str]:
     joins, subject = runtime.joins(version), f"{runtime.name}@{show_version(version)}"
     dialect, device, backend, engine, _ = request = request._replace(available=None)
     fixes = [joins.instead[device]] if device in joins.instead else []
-    if versions := [
-        show_version(v) for v in runtime.about.versions if fitting(runtime.joins(v), request)
-    ]:
-        span = versions[0] if len(versions) == 1 else f"{versions[0]} to {versions[-1]}"
-        fixes.append(f"use {runtime.name} {span}")
+    fixes += runtime.use_version(lambda other: bool(fitting(runtime.joins(other), request)))
     if devices := [d for d in joins.devices if fitting(joins, request._replace(device=d))]:
         named = ["custom:NAME" if name == "custom" else name for name in devices]
         fixes.append(f"set device = {listing(map(show, named), 'or')}")

@@ -14,10 +14,7 @@ from confc.words import listing
 
 
 def avoid_faults(
-    unsettled: Deployment,
-    runtime: Runtime,
-    settle: Callable[[Deployment], Deployment],
-    report: Report,
+    unsettled: Deployment, runtime: Runtime, settle: Callable[..., Deployment], report: Report
 ) -> Deployment:
     deployment = settle(unsettled)
     rows = runtime.rows(deployment.shared.uses)
@@ -37,10 +34,8 @@ def avoid_faults(
                 continue
             origin = Origin(note=code, avoids_fault=True)
             layer = {key: Setting(value, origin) for key, value in way.set.items()}
-            changed = replace(
-                unsettled, settings=merge([unsettled.settings, layer], runtime.schema)
-            )
-            result = settle(changed)
+            settings = merge([unsettled.settings, layer], runtime.schema)
+            result = settle(changed := replace(unsettled, settings=settings))
             if rows.errors(answers(result)) <= rows.errors(values):
                 message = "; ".join(filter(None, [f"{effect}, so confc {way.does}", way.cost]))
                 help = f"{fault.help}; or skip this with {accept}"
@@ -50,10 +45,9 @@ def avoid_faults(
                 unsettled, deployment = changed, result
                 break
         else:
-            remove = (
-                f"remove {listing(blockers, 'or')}, and confc works round it" if blockers else ""
-            )
-            help = "; or ".join(filter(None, [remove, fault.help, f"try it anyway with {accept}"]))
+            remove = blockers and f"remove {listing(blockers, 'or')}, and confc works round it"
+            anyway = f"try it anyway with {accept}"
+            help = "; or ".join(filter(None, [remove or "", fault.help, anyway]))
             report.error(code, effect, help, deployment.at(*blockers, *keys), deployment)
     return deployment
 

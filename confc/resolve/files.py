@@ -77,7 +77,7 @@ class FileChoice(NamedTuple):
     runtime: Runtime
     version: Version
     files: ModelFiles
-    is_too_new: Callable[[Model, str], bool]  # for this backend
+    is_too_new: Callable[[Deployment, Model, str], bool]  # for this backend
 
     def choose(self, report: Report) -> tuple[Model, list[str]] | None:
         """The first file that suits, and why; else the one that says most about the mistake."""
@@ -96,10 +96,8 @@ class FileChoice(NamedTuple):
             help = "remove format, or add a file of that format to path"
             report.error("unsupported-combination", message, help, deployment.at("format"))
             return None
-        others = (
-            self._with_params(o.model) for o in options if o is not option and o.model.dialect
-        )
-        model = self._with_params(option.model)._replace(others=tuple(others))
+        others = [other.model for other in options if other is not option and other.model.dialect]
+        model = self._with_params(option.model)._replace(others=(*map(self._with_params, others),))
         if model.params and model.info and model.info.quantized:
             model = model._replace(scalar_weights=self.files.has_scalars(model.params))
         _report_state(option, model, deployment, self.files, report)
@@ -145,9 +143,8 @@ class FileChoice(NamedTuple):
     def _only_dialect(self) -> str:
         """The dialect of a file that does not show one, if the spec leaves a single choice."""
         joins = self.runtime.joins(self.version)
-        dialects = [
-            d for d in joins.formats if self._allows(d) and fitting(joins, self._request(d))
-        ]
+        allowed = filter(self._allows, joins.formats)
+        dialects = [dialect for dialect in allowed if fitting(joins, self._request(dialect))]
         return dialects[0] if len(dialects) == 1 else ""
 
     def _request(self, dialect: str) -> Request:
@@ -158,11 +155,8 @@ class FileChoice(NamedTuple):
         return not wanted or wanted.value in ("auto", dialect, FORMATS.dialects[dialect].format)
 
     def _fit(self, option: _Option, has_choice: bool) -> tuple[int, str]:
-        dialect, joins, name = (
-            option.model.dialect,
-            self.runtime.joins(self.version),
-            self.runtime.name,
-        )
+        dialect, name = option.model.dialect, self.runtime.name
+        joins = self.runtime.joins(self.version)
         if not dialect:
             # A broken entry may be the very one that was meant, so it is not passed over.
             return (_Fit.SUITS if option.error else _Fit.NO_FORMAT), ""
@@ -171,7 +165,7 @@ class FileChoice(NamedTuple):
             wanted = show(self.deployment.settings["format"].value)
             return _Fit.OTHER_FORMAT, f"{what}, but format is {wanted}"
         if backends := fitting(joins, request):
-            if has_choice and self.is_too_new(option.model, backends[0]):
+            if has_choice and self.is_too_new(self.deployment, option.model, backends[0]):
                 return _Fit.TOO_NEW, f"is too new for {name}@{show_version(self.version)}"
             return _Fit.SUITS, ""
         if dialect not in joins.formats:

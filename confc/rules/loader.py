@@ -11,8 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import tomli
 
-from confc.diagnostics import KeyPath
-from confc.resources import resource_folder
+from confc.diagnostics import KeyPath, Problem
 from confc.spec.toml import TomlText
 from confc.words import brief, show_key, suggest
 
@@ -21,12 +20,12 @@ _TYPES = {str: "text", int: "a whole number", float: "a number", bool: "true or 
 _TYPES |= {list: "a list", dict: "a table"}
 
 
-class Mistake(Exception):
+class Mistake(Problem):
     """What is wrong with a value. `path` leads to it, and grows on the way out."""
 
     def __init__(self, message: str, help: str, *path: str | int) -> None:
-        super().__init__(f"{message}; {help}")
-        self.message, self.help, self.path = message, help, path
+        super().__init__(message, help)
+        self.path = path
 
 
 class TableError(Exception):
@@ -35,15 +34,20 @@ class TableError(Exception):
 
 def read_table(file: Path, shape: type[T], vocabulary: object = None) -> T:
     try:
-        table: T = convert(shape, parse(file), vocabulary)
+        data = dict(parse(file))
+        if not data.pop("source", None):
+            raise Mistake("source is missing", "say where the table's facts come from")
+        table: T = convert(shape, data, vocabulary)
     except Mistake as mistake:
         span = TomlText.read(file).span(mistake.path, on_key=True)
         raise TableError(f"{file}:{span and span.line}: {_row(mistake.path)}: {mistake}") from None
     return table
 
 
-def shared_table(name: str, shape: type[T]) -> T:
-    return read_table(resource_folder("tables") / name, shape)
+def read_only_key(file: Path, key: str, shape: type[T]) -> T:
+    """For a table that has just one."""
+    found: Mapping[str, T] = read_table(file, Mapping[Literal[key], shape])  # type: ignore
+    return found[key]
 
 
 @cache
@@ -76,13 +80,10 @@ def convert(kind: Any, value: Any, vocabulary: Any) -> Any:
     if origin is tuple:
         items = enumerate(expect(list, value))
         return tuple(under(at, convert, parts[0], item, vocabulary) for at, item in items)
-    if origin is Mapping:
-        return {
-            under(key, convert, parts[0], key, vocabulary): (
-                under(key, convert, parts[1], item, vocabulary)
-            )
-            for key, item in expect(dict, value).items()
-        }
+    if origin in (Mapping, dict):
+        keys = (under(key, convert, parts[0], key, vocabulary) for key in expect(dict, value))
+        values = (under(key, convert, parts[1], value[key], vocabulary) for key in value)
+        return dict(zip(keys, values, strict=True))
     return convert(parts[0], value, vocabulary)  # T | None, and TOML has no None
 
 

@@ -183,7 +183,6 @@ class PlainRun(NamedTuple):
 class Rows(NamedTuple):
     """One file of rows, or several joined."""
 
-    source: str
     enum: Mapping[str, Mapping[str, Annotated[Any, _member]]] = {}
     default: tuple[Default, ...] = ()
     call: tuple[CallRow, ...] = ()
@@ -207,5 +206,5 @@ def load_rows(files: Iterable[Path], vocabulary: Vocabulary) -> Rows:
 
 def join_rows(parts: Sequence[Rows]) -> Rows:
     enums = {name: members for part in parts for name, members in part.enum.items()}
-    kinds = {kind: sum((getattr(part, kind) for part in parts), ()) for kind in Rows._fields[2:]}
-    return Rows("", enums, **kinds)
+    kinds = {kind: sum((getattr(part, kind) for part in parts), ()) for kind in Rows._fields[1:]}
+    return Rows(enums, **kinds)

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from inspect import get_annotations
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from confc.ir import Deployment, Facts, SharedFacts, Version
 from confc.models import Dialect, ModelFacts
+from confc.resources import TABLES
 from confc.rules.conditions import Condition, Values
-from confc.rules.loader import Mistake, expect, one_of, shared_table, under
+from confc.rules.loader import Mistake, expect, one_of, read_table, under
 from confc.spec.describe import describe
 from confc.spec.schema import Schema, SpecSchema, choices, freeze
 from confc.words import brief, listing, parse_version, show, show_version, suggest
@@ -25,9 +26,7 @@ class Code(NamedTuple):
     detail: str = ""
 
 
-@cache
-def codes() -> Mapping[str, Code]:
-    return shared_table("diagnostics.toml", Mapping[str, Code])  # type: ignore[type-abstract]
+CODES = read_table(TABLES / "diagnostics.toml", dict[str, Code])
 
 
 @lru_cache(maxsize=256)
@@ -68,16 +67,11 @@ class Vocabulary:
         enums: Mapping[str, Mapping[str, Any]] = {},
     ) -> None:
         self.schema, self.versions, self.lists, self.enums = schema, versions, lists, enums
-        self.derived = {name: t for kind in facts for name, t in get_annotations(kind).items()}
-        self._types = (
-            SharedFacts.__annotations__ | _MODEL_FACTS | {"dialect": Dialect} | self.derived
-        )
-        names = [
-            *schema.keys,
-            *SharedFacts._fields,
-            *(n for k in facts for n in get_annotations(k)),
-        ]
-        assert len(names) == len(set(names)), "a fact has the name of another, or of a key"
+        self._types = get_annotations(SharedFacts) | _MODEL_FACTS | {"dialect": Dialect}
+        self.derived = [name for kind in facts for name in get_annotations(kind)]
+        for name, kind in (item for group in facts for item in get_annotations(group).items()):
+            assert name not in self._types and name not in schema.keys, f"{name} is taken"
+            self._types[name] = kind
 
     def key(self, name: Any) -> str:
         """A key of the spec, or an entry of an open table."""
@@ -89,7 +83,8 @@ class Vocabulary:
         """A key or a fact."""
         if expect(str, name) in self._types or self.schema.key(name).table:
             return str(name)
-        return name if name in self.schema.keys else one_of(self._names(), name, "name")
+        known = self.schema.keys
+        return name if name in known else one_of([*known, *self._types], name, "name")
 
     def value(self, name: str, value: Any) -> Any:
         """One that `name`, or an item of it, can have. A final * stands for any ending."""
@@ -103,9 +98,8 @@ class Vocabulary:
         frozen = {}
         for name, value in expect(dict, table).items():
             schema = self.schema.key(under(name, self.key, name)).schema
-            for item in (
-                under(name, expect, list, value) if schema.get("type") == "array" else [value]
-            ):
+            many = schema.get("type") == "array"
+            for item in under(name, expect, list, value) if many else [value]:
                 under(name, self.value, name, item)
             frozen[name] = freeze(value, schema)
         return frozen
@@ -116,7 +110,7 @@ class Vocabulary:
         return str(text)
 
     def code(self, code: Any) -> str:
-        one_of(codes(), expect(str, code).partition("/")[0], "code")
+        one_of(CODES, expect(str, code).partition("/")[0], "code")
         return str(code)
 
     def condition(self, table: Any) -> Condition:
@@ -149,15 +143,11 @@ class Vocabulary:
                 return self.name(operand) if isinstance(operand, str) else expect(int, operand)
         return expect(bool, operand)
 
-    def _names(self) -> list[str]:
-        return [*self.schema.keys, *self._types]
-
     def _schema_of(self, name: str) -> Schema:
         if name == "uses":
             return {"anyOf": [self._schema_of("backend"), self._schema_of("engine")]}
-        return (
-            _as_schema(self._types[name]) if name in self._types else self.schema.key(name).schema
-        )
+        kind = self._types.get(name)
+        return _as_schema(kind) if kind else self.schema.key(name).schema
 
 
 def version(_: object, text: Any) -> Version:

@@ -35,7 +35,6 @@ def runtimes() -> Mapping[str, About]:
 
 @cache
 def load_runtime(name: str, schema: SpecSchema) -> Runtime:
-    kind: type[Runtime] = getattr(
-        import_module(f"{__name__}.{name}.runtime"), LIBRARIES[name] or ""
-    )
+    module = import_module(f"{__name__}.{name}.runtime")
+    kind: type[Runtime] = getattr(module, LIBRARIES[name] or "")
     return kind(name, runtimes()[name], schema)

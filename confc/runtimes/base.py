@@ -2,7 +2,7 @@
 
 import inspect
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
@@ -10,11 +10,12 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 from confc.diagnostics import Report
 from confc.ir import Deployment, Facts, Target, Version
 from confc.models import ModelInfo
-from confc.resources import resource_folder
+from confc.resources import TABLES
 from confc.rules.loader import parse
 from confc.rules.rows import Engine, Rows, join_rows, load_rows
 from confc.rules.vocabulary import Vocabulary, version
 from confc.spec.schema import Extension, SpecSchema
+from confc.words import show_version
 
 Release = Annotated[Version, version]
 
@@ -43,7 +44,6 @@ class About(NamedTuple):
 class Manifest(NamedTuple):
     """A library.toml."""
 
-    source: str
     spec: Extension
     reads: tuple[str, ...] = ()  # patterns of the variables that no other library reads
     runtime: About | None = None
@@ -69,9 +69,7 @@ class Joins(NamedTuple):
 class Library:
     """What a backend and a runtime both have."""
 
-    tables: ClassVar[
-        Sequence[str]
-    ] = ()  # its files of rows; the earlier default and call are first
+    tables: ClassVar[Sequence[str]] = ()  # its files of rows, in order
     facts: ClassVar[type[Facts]] = Facts  # what `derive` gives
 
     def __init_subclass__(cls) -> None:
@@ -128,7 +126,7 @@ class Runtime(Library):
         facts = [library.facts for library in (*self.backends, self)]
         self.vocabulary = Vocabulary(schema, facts, about.versions, self.lists(), enums)
         self.own_rows = load_rows(files, self.vocabulary)
-        self._common = load_rows([resource_folder("tables") / "common.toml"], Vocabulary(schema))
+        self._common = load_rows([TABLES / "common.toml"], Vocabulary(schema))
 
     def lists(self) -> Mapping[str, Sequence[str]]:
         """The lists of words that its rows can name with `in`."""
@@ -144,6 +142,12 @@ class Runtime(Library):
 
     def used(self, uses: Sequence[str]) -> list[Backend]:
         return [backend for backend in self.backends if backend.name in uses]
+
+    def use_version(self, works: Callable[[Version], bool]) -> list[str]:
+        """The fix that names the versions that would do, if there are any."""
+        found = [show_version(version) for version in self.about.versions if works(version)]
+        span = " to ".join(dict.fromkeys(found[:1] + found[-1:]))
+        return [f"use {self.name} {span}"] if found else []
 
     def all_rows(self) -> Rows:
         return self.rows(tuple(backend.name for backend in self.backends))

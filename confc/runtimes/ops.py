@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, Version
-from confc.rules.loader import read_table
+from confc.rules.loader import read_only_key
 from confc.runtimes.base import Release
 from confc.words import show, show_version
 
@@ -19,16 +19,11 @@ class _Added(NamedTuple):
     ops: str
 
 
-class _OpTable(NamedTuple):
-    source: str
-    added: tuple[_Added, ...]
-
-
 @cache
 def first_versions(file: Path, backend: str) -> dict[str, Version]:
     """Each op that the backend converts, and since which version."""
-    rows = [row for row in read_table(file, _OpTable).added if backend in row.backends]
-    return {op: row.since for row in rows for op in row.ops.split()}
+    rows = read_only_key(file, "added", tuple[_Added, ...])
+    return {op: row.since for row in rows if backend in row.backends for op in row.ops.split()}
 
 
 class Converter(NamedTuple):

@@ -3,14 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from confc.rules.loader import shared_table
+from confc.resources import TABLES
+from confc.rules.loader import read_only_key, read_table
 
 Words = tuple[str, ...]
-
-
-class _Devices(NamedTuple):
-    source: str
-    platforms: Mapping[str, Words]
 
 
 class _Dialect(NamedTuple):
@@ -20,18 +16,8 @@ class _Dialect(NamedTuple):
 
 
 class _Formats(NamedTuple):
-    source: str
     dialects: Mapping[str, _Dialect]
     convert: Mapping[str, Mapping[str, str]]
-
-
-class _Names(NamedTuple):
-    source: str
-    keywords: Mapping[str, str]
-    macros: Mapping[str, str]
-    reserved: Mapping[str, str]
-    globals: Mapping[str, str]
-    devices: Mapping[str, str]
 
 
 class _Limit(NamedTuple):
@@ -53,14 +39,13 @@ class _Misread(NamedTuple):
 
 
 class _Env(NamedTuple):
-    source: str
     read_at_launch: Words
     limits: Mapping[str, _Limit]
     refused: tuple[_Refused, ...]
     misread: tuple[_Misread, ...]
 
 
-PLATFORMS = shared_table("devices.toml", _Devices).platforms  # of each device
-FORMATS = shared_table("formats.toml", _Formats)
-NAMES = shared_table("names.toml", _Names)
-ENV = shared_table("env.toml", _Env)
+PLATFORMS = read_only_key(TABLES / "devices.toml", "platforms", dict[str, Words])  # of each device
+FORMATS = read_table(TABLES / "formats.toml", _Formats)
+NAMES = read_table(TABLES / "names.toml", dict[str, dict[str, str]])
+ENV = read_table(TABLES / "env.toml", _Env)

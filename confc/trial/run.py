@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple
 from confc.diagnostics import Report
 from confc.ir import Deployment, replace
 from confc.outputs import render
-from confc.rules.loader import shared_table
+from confc.resources import TABLES
+from confc.rules.loader import read_table
 from confc.trial.cases import Case
 from confc.trial.process import Failure, Worker
 from confc.trial.unit import Unit
@@ -22,12 +23,11 @@ class _Sample(NamedTuple):
 
 
 class _Table(NamedTuple):
-    source: str
     tolerance: Mapping[str, float]
     probe: _Sample
 
 
-TABLE = shared_table("trial.toml", _Table)
+TABLE = read_table(TABLES / "trial.toml", _Table)
 
 
 class Job(NamedTuple):

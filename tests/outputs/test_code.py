@@ -96,7 +96,7 @@ FREE = [
 
 def compiled(folder, target, key, text):
     runtime, path, settings = target
-    codes = [code for code, row in vocabulary.codes().items() if row.allow]
+    codes = [code for code, row in vocabulary.CODES.items() if row.allow]
     allowed = [code for code in codes if code not in ("no-effect", "unsupported-setting")]
     lines = ["[models.net]", f'path = "{path}"', "[targets.t]", f'runtime = "{runtime}"']
     lines += [f"{name} = {json.dumps(value)}" for name, value in settings.items()]

@@ -8,11 +8,10 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from confc.pipeline import joined_schema, runtime_named
-from confc.rules.vocabulary import Vocabulary, codes
+from confc.rules.vocabulary import CODES, Vocabulary
 from confc.runtimes import FOLDER, LIBRARIES, runtimes
 from tests.harness import ROOT
 
-CODES = codes()
 SCHEMA = joined_schema()
 ROWS = {name: runtime_named(name).all_rows() for name in runtimes()}
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from confc.diagnostics import Report
 from confc.ir import Deployment
-from confc.rules.loader import read_table
+from confc.rules.loader import read_only_key
 from confc.words import listing, show
 
 TABLES = Path(__file__).parent / "tables"
@@ -18,11 +18,6 @@ class _Family(NamedTuple):
     names: tuple[str, ...]
     backends: Mapping[str, Mapping[Literal["cpu", "gpu"], tuple[str, ...]]]
     devices: tuple[str, ...] = ()
-
-
-class _Table(NamedTuple):
-    source: str
-    family: tuple[_Family, ...]
 
 
 def check_model_class(deployment: Deployment, report: Report) -> None:
@@ -52,7 +47,7 @@ def check_model_class(deployment: Deployment, report: Report) -> None:
 @cache
 def _families() -> list[tuple[str, str, _Family]]:
     """Longest first, so that PP-YOLOE is not taken for PP-YOLO."""
-    rows = read_table(TABLES / "model_classes.toml", _Table).family
+    rows = read_only_key(TABLES / "model_classes.toml", "family", tuple[_Family, ...])
     families = [(_plain(name), name, row) for row in rows for name in row.names]
     return sorted(families, key=lambda family: -len(family[0]))
 

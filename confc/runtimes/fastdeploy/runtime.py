@@ -65,7 +65,6 @@ class Sophgo(Backend):
 
 
 class _Backends(NamedTuple):
-    source: str
     usual_input_types: tuple[str, ...]
     input_types: Mapping[str, tuple[str, ...]]
     librknnrt: Mapping[str, str]

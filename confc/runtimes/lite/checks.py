@@ -46,7 +46,7 @@ def _check_targets(deployment: Deployment, report: Report) -> bool:
             parse(text)
         except PlaceError as error:
             at = deployment.at_item(KEY, text)
-            failed |= report.error("bad-value", str(error), error.help, at, deployment)
+            failed |= report.error("bad-value", error.message, error.help, at, deployment)
     for text, place in readable(deployment[KEY]).items():
         if place.target in (*hardware.targets, ANY):
             outranked = outranked or place.target != "host"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from confc.rules.loader import read_table
+from confc.rules.loader import read_only_key, read_table
 from confc.runtimes.base import Release
 
 FOLDER = Path(__file__).parent / "tables" / "registry"
@@ -17,11 +17,6 @@ class ValidTarget(NamedTuple):
     since: Mapping[str, Release] = {}
 
 
-class Converter(NamedTuple):
-    source: str
-    targets: Mapping[str, ValidTarget]
-
-
 class Driver(NamedTuple):
     device_id: str = ""
     precision: str = ""
@@ -29,7 +24,6 @@ class Driver(NamedTuple):
 
 
 class NnAdapter(NamedTuple):
-    source: str
     drivers: Mapping[str, Driver]
     devices: Mapping[str, str]
 
@@ -41,7 +35,6 @@ class Member(NamedTuple):
 
 
 class Places(NamedTuple):
-    source: str
     any: Mapping[str, Words]
     target: Mapping[str, Member]
     precision: Mapping[str, Member]
@@ -56,7 +49,6 @@ class Absorbs(NamedTuple):
 
 
 class Optimizer(NamedTuple):
-    source: str
     required: Words
     preparing: Words
     single_block: Words
@@ -65,7 +57,7 @@ class Optimizer(NamedTuple):
     absorbs: Mapping[str, Absorbs]
 
 
-CONVERTER = read_table(FOLDER / "converter.toml", Converter)
+VALID_TARGETS = read_only_key(FOLDER / "converter.toml", "targets", dict[str, ValidTarget])
 NNADAPTER = read_table(FOLDER / "nnadapter.toml", NnAdapter)
 PLACES = read_table(FOLDER / "places.toml", Places)
 OPTIMIZER = read_table(FOLDER / "optimizer.toml", Optimizer)

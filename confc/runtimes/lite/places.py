@@ -6,6 +6,7 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
+from confc.diagnostics import Problem
 from confc.runtimes.lite.data import PLACES, Words
 
 ANY = "any"
@@ -31,10 +32,8 @@ class Sets(NamedTuple):
 RELEASE_SETS = Sets(**PLACES.any)
 
 
-class PlaceError(ValueError):
-    def __init__(self, message: str, help: str) -> None:
-        super().__init__(message)
-        self.help = help
+class PlaceError(Problem):
+    """Text that is no place."""
 
 
 @cache

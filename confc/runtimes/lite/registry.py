@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 from confc.ir import Version
 from confc.rules.loader import convert, expect, read_table
-from confc.runtimes.lite.data import CONVERTER, FOLDER, Words
+from confc.runtimes.lite.data import FOLDER, VALID_TARGETS, Words
 from confc.runtimes.lite.places import ANY, RELEASE_SETS, Place, Sets, expand, parse
 from confc.words import show_version
 
@@ -27,7 +27,6 @@ class Pass(NamedTuple):
 
 
 class Registry(NamedTuple):
-    source: str
     pipeline: Words
     passes: Mapping[str, Pass]
     kernels: Mapping[Annotated[Place, lambda _, text: parse(text)], Names]
@@ -52,7 +51,7 @@ def pass_matches_targets(rule: Pass, targets: Collection[str]) -> bool:
 
 
 def converter_knows(word: str, version: Version) -> bool:
-    return word in CONVERTER.targets and CONVERTER.targets[word].since.get(word, ()) <= version
+    return word in VALID_TARGETS and VALID_TARGETS[word].since.get(word, ()) <= version
 
 
 def converter_places(words: Sequence[str], version: Version, fp16: bool = False) -> list[Place]:
@@ -62,7 +61,7 @@ def converter_places(words: Sequence[str], version: Version, fp16: bool = False)
         if not converter_knows(word, version):
             places.append(Place("nnadapter"))
             continue
-        row = CONVERTER.targets[word]
+        row = VALID_TARGETS[word]
         texts = [*(row.fp16 if fp16 else ()), *row.places]
         places += [parse(text) for text in texts if row.since.get(text, ()) <= version]
     return list(dict.fromkeys(places))

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from confc.ir import Deployment, Facts, Shapes, Version
-from confc.rules.loader import read_table
+from confc.ir import Deployment, Facts, Shapes
+from confc.rules.loader import read_only_key
 from confc.runtimes.base import Release, Runtime
 from confc.runtimes.onnxruntime.backend import OrtBackend
 from confc.runtimes.openvino.backend import OpenVinoBackend, OpenVinoFacts
@@ -25,9 +24,7 @@ class _Newest(NamedTuple):
     ml_opset: int
 
 
-class _Limits(NamedTuple):
-    source: str
-    newest: tuple[_Newest, ...]
+_LIMITS = read_only_key(Path(__file__).parent / "tables/limits.toml", "newest", tuple[_Newest, ...])
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,8 @@ class OnnxRuntime(Runtime):
     facts = OrtFacts
 
     def derive(self, deployment: Deployment) -> OrtFacts:
-        engine, newest = deployment["engine"], _newest(deployment.shared.version)
+        engine = deployment["engine"]
+        newest = max(row for row in _LIMITS if row.since <= deployment.shared.version)
         names = _ENGINE_PROVIDERS.get(engine), _DEVICE_PROVIDERS.get(deployment["device"])
         return OrtFacts(
             newest_ir=newest.ir,
@@ -58,12 +56,6 @@ class OnnxRuntime(Runtime):
             trt_excluded=",".join(deployment.get("tensorrt.disable_ops") or ()) or None,
             openvino_config=_config(deployment) if "openvino" in deployment.backends else None,
         )
-
-
-@cache
-def _newest(version: Version) -> _Newest:
-    rows = read_table(Path(__file__).parent / "tables/limits.toml", _Limits).newest
-    return max(row for row in rows if row.since <= version)
 
 
 def _trt_ranges(deployment: Deployment) -> dict[str, str]:

@@ -1,24 +1,17 @@
 """OpenVINO's own API."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, Facts
-from confc.rules.loader import read_table
+from confc.rules.loader import read_only_key
 from confc.runtimes.base import Runtime
 from confc.runtimes.openvino.backend import TABLES, OpenVinoBackend, OpenVinoFacts
 from confc.runtimes.ops import Converter
 
-
-class _Properties(NamedTuple):
-    source: str
-    refused: Mapping[str, tuple[str, ...]]
-
-
-_REFUSED = read_table(TABLES / "properties.toml", _Properties).refused
+_REFUSED = read_only_key(TABLES / "properties.toml", "refused", dict[str, tuple[str, ...]])
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,12 @@ TABLES = Path(__file__).parent / "tables"
 
 
 class Cinn(NamedTuple):
-    source: str
     flags: tuple[str, ...]
     native_flags: tuple[str, ...]
     whitelist: tuple[str, ...]
 
 
 class Passes(NamedTuple):
-    source: str
     always: str
     bound: Mapping[str, str]
 
@@ -33,7 +31,6 @@ class BuildFlags(NamedTuple):
 
 
 class Flags(NamedTuple):
-    source: str
     choices: Mapping[str, tuple[str, ...]]
     ranges: Mapping[str, tuple[int, ...]]
     overwritten_on_gpu: Mapping[str, str]
