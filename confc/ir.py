@@ -181,12 +181,8 @@ class Scope:
 
     def entries(self, table: str) -> dict[str, Any]:
         """The values of an open table, such as `env` or `ort.config`, by name."""
-        prefix = table + "."
-        return {
-            key[len(prefix) :]: setting.value
-            for key, setting in self.settings.items()
-            if key.startswith(prefix)
-        }
+        prefix, settings = table + ".", self.settings.items()
+        return {key.removeprefix(prefix): s.value for key, s in settings if key.startswith(prefix)}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -50,8 +50,7 @@ def analyse(
     A caller that compiles many variants passes `files`, so that each model is read once.
     """
     schema = joined_schema()
-    spec = read_spec(path, text, overrides, schema, report)
-    if spec is None:
+    if (spec := read_spec(path, text, overrides, schema, report)) is None:
         return None
     try:
         program = lower(spec, report)
@@ -66,7 +65,7 @@ def analyse(
     if (targets or models) and not chosen and not report.failed:
         raise UsageError("none of these targets deploys these models", "see the targets' only")
 
-    files, kinds, effects = files or ModelFiles(path.parent), Outputs(program), Effects(schema)
+    files, outputs, effects = files or ModelFiles(path.parent), Outputs(program), Effects(schema)
 
     def settle(lowered: Target, report: Report) -> Target:
         if not lowered.runtime:
@@ -78,21 +77,21 @@ def analyse(
     jobs = [Job(program, t, runtime_named(t.runtime)) for t in settled if t.runtime]
     for job in jobs:
         checks.check(job.target, job.runtime, report)
-        for output in kinds.of(job):
+        for output in outputs.of(job):
             output.check(job, report)
     for job, lowered in zip(jobs, (target for target in chosen if target.runtime), strict=True):
-        job.target = plan(job.target, job.runtime, kinds.settings, report)
+        job.target = plan(job.target, job.runtime, outputs.settings, report)
         if any(deployment.dropped for deployment in job.target.deployments) and not report.failed:
             # Start again without them, so that nothing in the code speaks of them.
             again = settle(_without_dropped(lowered, job.target), report)
-            job.target = plan(again, job.runtime, kinds.settings, report)
+            job.target = plan(again, job.runtime, outputs.settings, report)
         for deployment in () if report.failed else job.target.deployments:
-            kinds.check_reach(job, deployment, asked_for(deployment, job.runtime), report)
+            outputs.check_reach(job, deployment, asked_for(deployment, job.runtime), report)
     for lowered, target in zip(chosen, settled, strict=True):
-        effects.follow(lowered, target.deployments)
+        effects.follow(lowered, target)
     # A setting that is idle here may concern a deployment that was not asked for.
     for lowered in others if effects.pending else ():
-        effects.follow(lowered, settle(lowered, Report()).deployments, selected=False)
+        effects.follow(lowered, settle(lowered, Report()), selected=False)
     effects.report(report)
     arguments = (*(f"--set={text}" for text in overrides), *(f"--model={name}" for name in models))
     return program._replace(targets=tuple(job.target for job in jobs), arguments=arguments)

@@ -11,6 +11,7 @@ from confc.spec.normalise import REFUSED
 from confc.spec.schema import Key, SpecSchema
 from confc.words import listing, show
 
+_REACHES_NONE = "it concerns none of the deployments that it reaches"
 _TITLES = {"uses": "the backend or engine", "dialect": "the model's format"}
 
 
@@ -27,10 +28,8 @@ class Effects:
     def pending(self) -> bool:
         return any(self._idle[layer] for layer in self._reached)
 
-    def follow(
-        self, lowered: Target, resolved: Iterable[Deployment], selected: bool = True
-    ) -> None:
-        settled = {deployment.name: deployment for deployment in resolved}
+    def follow(self, lowered: Target, resolved: Target, selected: bool = True) -> None:
+        settled = {deployment.name: deployment for deployment in resolved.deployments}
         for deployment in lowered.deployments:
             result = settled.get(deployment.name)
             for layer in deployment.layers:
@@ -42,23 +41,18 @@ class Effects:
 
     def _idle_of(self, layer: Settings) -> dict[str, Setting]:
         if id(layer) not in self._idle:
-            self._idle[id(layer)] = {
-                key: setting
-                for key, setting in layer.items()
-                if setting.value is not REFUSED and self._key(key).concerns
-            }
+            valid = ((k, setting) for k, setting in layer.items() if setting.value is not REFUSED)
+            self._idle[id(layer)] = {k: setting for k, setting in valid if self._key(k).concerns}
         return self._idle[id(layer)]
 
     def report(self, report: Report) -> None:
         for layer, deployments in self._reached.items():
             for name, setting in self._idle[layer].items():
                 key = self._key(name)
-                # Neither idle workers nor what a --set has switched off loses what was asked for.
+                # Only a warning where nothing is lost: spare workers, or a --set turned it off.
                 switched_off = any(_is_switched_off(key, setting, d) for d in deployments)
                 severity = report.warning if name == "workers" or switched_off else report.error
-                message = (
-                    f"{name} has no effect: it concerns none of the deployments that it reaches"
-                )
+                message = f"{name} has no effect: {_REACHES_NONE}"
                 where = listing(dict.fromkeys(map(describe_condition, key.concerns)))
                 help = f"it applies only where {where}; remove it, or move it to such a target"
                 for deployment in deployments:

@@ -3,7 +3,7 @@
 import keyword
 import sys
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from confc.diagnostics import Origin, Report
 from confc.ir import Program, Scope
@@ -39,30 +39,25 @@ def _report(kind: str, name: str, problem: str, at: Origin, report: Report) -> N
     report.error("bad-name", message, f"rename it, for example to {name}_{kind}", at)
 
 
-@cache
-def _words(section: str, entry: str) -> frozenset[str]:
-    return frozenset(NAMES[section].get(entry, "").split())
-
-
 @lru_cache(maxsize=256)
 def name_problem(kind: str, name: str, languages: tuple[str, ...], runtime: str) -> str | None:
-    if kind != "model" and name.lower() in _words("devices", "windows"):
+    if kind != "model" and name.lower() in NAMES["devices"]["windows"]:
         return "Windows keeps that file name for a device"
     reserved = runtimes()[runtime].reserved if runtime else {}
     for language in languages:
         title = _TITLES[language]
-        if name in (keyword.kwlist if language == "python" else _words("keywords", language)):
+        if name in (keyword.kwlist if language == "python" else NAMES["keywords"][language]):
             return f"it is a keyword in {title}"
-        if name in _words("macros", language):
+        if name in NAMES["macros"].get(language, ()):
             return f"it is a macro in {title}"
         if kind == "module":
             if language == "python" and name in sys.stdlib_module_names:
                 return "it would hide a module of Python's standard library"
-            if name in _words("globals", language) or name in reserved.get("module", ()):
+            if name in NAMES["globals"][language] or name in reserved.get("module", ()):
                 return f"a library that the generated {title} uses has that name"
         # In Python a target is a folder, which shares no namespace with the code.
         shares = kind == "model" or language == "cpp"
-        used = name in _words("reserved", language) or name in reserved.get(language, ())
+        used = name in NAMES["reserved"][language] or name in reserved.get(language, ())
         if shares and used:
             return f"the generated {title} uses that name itself"
     return None

@@ -39,9 +39,7 @@ def check_passthroughs(
                 report.error("conflict", message, help, at, deployment)
             elif name not in row.keys:
                 code = f"unknown-option/{name}"
-                message = (
-                    f"confc knows no key {brief(name)} in {row.table}; "
-                    f"if {title} does not either, it {row.otherwise}"
-                )
+                unknown = f"confc knows no key {brief(name)} in {row.table}"
+                message = f"{unknown}; if {title} does not either, it {row.otherwise}"
                 help = suggest(name, row.keys, f"if it is real, add allow = [{brief(code)}]")
                 report.warning(code, message, help, at, deployment)

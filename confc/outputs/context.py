@@ -15,6 +15,8 @@ _UNKEYED |= {"emit", "extends", "only", "workers"}
 
 def context(program: Program, target: Target, about: About) -> dict[str, Any]:
     deployments = target.deployments
+    indexed = (deployment for deployment in deployments if "device_id" in deployment.values)
+    arguments = (arg for d in deployments for call in d.calls for arg in call.args)
     return {
         "name": program.name,
         "target": target,
@@ -31,29 +33,17 @@ def context(program: Program, target: Target, about: About) -> dict[str, Any]:
         "read_at_launch": target.variables_like(ENV.read_at_launch),
         "workers": target.settings["workers"].value if "workers" in target.settings else 1,
         "auto_threads": any(deployment.get("threads") == "auto" for deployment in deployments),
-        "fixed_device": any(map(_has_fixed_device, deployments)),
+        # On a device whose index the runtime does not let one choose.
+        "fixed_device": any("device_id" not in d.honoured for d in indexed),
         "uses_cache_dir": any("cache_dir" in deployment.honoured for deployment in deployments),
-        "uses_cache_folder": any(
-            isinstance(arg, Variable) and arg.name == "cache"
-            for deployment in deployments
-            for call in deployment.calls
-            for arg in call.args
-        ),
+        "uses_cache_folder": any(isinstance(a, Variable) and a.name == "cache" for a in arguments),
     }
-
-
-def _has_fixed_device(deployment: Deployment) -> bool:
-    """Whether it runs on a device whose index the runtime does not let one choose."""
-    return "device_id" in deployment.values and "device_id" not in deployment.honoured
 
 
 def cache_key(deployment: Deployment) -> str:
     """A digest of the settings. Start-up adds the model's bytes, and what the runtime tells."""
-    lines = [
-        f"{key}={show(setting.value)}"
-        for key, setting in sorted(deployment.settings.items())
-        if key not in _UNKEYED
-    ]
+    settings = sorted(deployment.settings.items())
+    lines = [f"{key}={show(setting.value)}" for key, setting in settings if key not in _UNKEYED]
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
 
 

@@ -83,8 +83,7 @@ class CustomTemplates(Output):
             parts, size = [], 0
             for part in self.engine.get_template(name).generate(values):
                 parts.append(part)
-                size += len(part)
-                if size > _LARGEST:
+                if (size := size + len(part)) > _LARGEST:
                     raise ValueError(f"it writes more than {_LARGEST >> 20} MiB")
             return "".join(parts).encode()
         except Exception as error:  # a template is a program, and can raise anything
@@ -94,11 +93,9 @@ class CustomTemplates(Output):
 
     def _where(self, error: Exception, name: str) -> Origin:
         """Jinja puts the templates' own files and lines into the traceback."""
-        frames = traceback.walk_tb(error.__traceback__)
-        places = [(frame.f_code.co_filename, line) for frame, line in frames]
-        for file, line in reversed(places):
-            if file in self.loader.texts:
-                return self._at(file, line)
+        for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+            if frame.f_code.co_filename in self.loader.texts:
+                return self._at(frame.f_code.co_filename, line)
         return self._at(str(self.folder / name))
 
     def _at(self, file: str, line: int = 0) -> Origin:
@@ -221,6 +218,8 @@ def _model(deployment: Deployment, schema: SpecSchema) -> dict[str, Any]:
         }
         for name in {**declared, **ranges}
     ]
+    keys = [key for key in sorted(deployment.values) if not key.startswith("inputs.")]
+    keys = [key for key in keys if schema.key(key).group == "setting"]
     return {
         "name": deployment.name,
         "path": model.path,
@@ -229,13 +228,7 @@ def _model(deployment: Deployment, schema: SpecSchema) -> dict[str, Any]:
         **{key: deployment.get(key) for key in ("device", "backend", "engine", "architecture")},
         "inputs": inputs,
         "outputs": list(model.info.outputs) if model.info else [],
-        "settings": {
-            key: _plain(value)
-            for key, value in sorted(deployment.values.items())
-            if schema.key(key).group == "setting"
-            and value is not None
-            and not key.startswith("inputs.")
-        },
+        "settings": {k: _plain(deployment[k]) for k in keys if deployment[k] is not None},
     }
 
 

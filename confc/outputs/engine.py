@@ -28,10 +28,8 @@ OPTIONS: dict[str, Any] = {
     "lstrip_blocks": True,
     "keep_trailing_newline": True,
 }
-QUOTING: dict[str, Callable[..., str]] = {
-    name: getattr(literals, name)
-    for name in ("python", "cpp", "c", "sh", "powershell", "systemd", "yaml", "cmake")
-}
+_SYNTAXES = ("python", "cpp", "c", "sh", "powershell", "systemd", "yaml", "cmake")
+QUOTING: dict[str, Callable[..., str]] = {name: getattr(literals, name) for name in _SYNTAXES}
 
 
 class _Bytecode(jinja2.FileSystemBytecodeCache):

@@ -40,10 +40,8 @@ class EnvFile(Output):
             report.error("env-value", message, help, at, target)
         elif self.word == "env" and not any(reasons.values()) and (who := _misread(name, value)):
             message = f"{listing(who)} would misread {name} in the bare .env file"
-            help = (
-                f'docker and kubectl read it right; if only they read it, allow = ["{code}"]. '
-                'Otherwise take "env" out of emit, and use the reader\'s own dialect'
-            )
+            help = f'docker and kubectl read it right; if only they read it, allow = ["{code}"]. '
+            help += 'Otherwise take "env" out of emit, and use the reader\'s own dialect'
             report.warning(code, message, help, at, target)
         elif self.word == "powershell" and not value and target.platform.startswith("windows"):
             message = f"PowerShell before 7.5 would remove {name} instead of making it empty"

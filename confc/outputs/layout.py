@@ -42,9 +42,7 @@ def statements(calls: tuple[Call, ...], language: str, depth: int = 1) -> str:
     """The calls as lines of code, each with its line break."""
     style, lines = _STYLES[language], []
     indent = style.step * depth
-    for call in calls:
-        if not call.spellings[language]:
-            continue
+    for call in (call for call in calls if call.spellings[language]):
         text = spell(call, language) + style.end
         if any(isinstance(arg, Variable) and arg.optional for arg in call.args):
             opening, closing = style.guard
@@ -88,9 +86,7 @@ def _split(text: str) -> tuple[str, list[str], str] | None:
             cuts = [token.start()] if depth == 1 else cuts
         elif char in ")]}":
             depth -= 1
-            if depth == 0:
-                cuts.append(token.start())
-        elif char == "," and depth == 1:
+        if (char in ")]}" and depth == 0) or (char == "," and depth == 1):
             cuts.append(token.start())
     if not cuts or text[cuts[-1] + 1 :] not in ("", ",", ";") or cuts[-1] == cuts[0] + 1:
         return None

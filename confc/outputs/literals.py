@@ -60,10 +60,8 @@ def yaml(text: object) -> str:
 
 
 def _yaml_character(char: str) -> str:
-    if char in '\\"':
-        return "\\" + char
     if char.isascii() and char.isprintable():
-        return char
+        return "\\" + char if char in '\\"' else char
     # Which other characters are printable changes with Python's version; the output must not.
     return f"\\u{ord(char):04x}" if char <= "\uffff" else f"\\U{ord(char):08x}"
 

@@ -76,14 +76,11 @@ def _keeps(
 
     Where it only carries a built-in default, every language drops it, so that they stay alike.
     """
-    lacking = [name for name in languages if name not in call.spellings] if call.spellings else []
-    if not lacking:
+    lacking = [name for name in languages if name not in call.spellings]
+    if not lacking or not call.spellings:
         return True
-    wanted = {
-        runtime.schema.key(name).name
-        for name, setting in deployment.settings.items()
-        if setting.origin.written or setting.origin.avoids_fault
-    }
+    given = [k for k, s in deployment.settings.items() if s.origin.written or s.origin.avoids_fault]
+    wanted = {runtime.schema.key(name).name for name in given}
     asked = [key for key in call.subjects if key in wanted]
     if call.subjects and not asked:
         return False

@@ -50,9 +50,8 @@ def _rows(runtime: Runtime) -> list[_Row]:
 def _asked(runtime: Runtime) -> tuple[list[str], list[str], dict[str, list[Call]]]:
     """The names and the open tables that the rows read, and the calls for each set of answers."""
     rows = runtime.own_rows.call
-    names = {
-        name for row in rows for name in (row.each, *row.when.reads, *(a.key for a in row.args))
-    }
+    names = {row.each for row in rows} | {arg.key for row in rows for arg in row.args}
+    names.update(*(row.when.reads for row in rows))
     tables = [name for name in names if runtime.schema.key(name).table]
     return ["cache_dir", *names], tables, {}
 
@@ -114,11 +113,11 @@ def _lookup(name: str, local: Values, values: Values, runtime: Runtime) -> Any:
         # A cache that the spec does not ask for can still be handed to load().
         return Variable(variable, optional=values[key] is None)
     head, _, part = name.partition(".")
-    if head in local:
+    if head in local and part:
         item = local[head]
-        if part:
-            return item[part] if isinstance(item, Mapping) else getattr(item, part)
-        return item
+        return item[part] if isinstance(item, Mapping) else getattr(item, part)
+    if head in local:
+        return local[head]
     if (value := values.get(name)) is None:
         raise _Absent
     return FilePath(value) if runtime.schema.key(name).kind == "path" else value

@@ -42,10 +42,8 @@ def check_honoured(
             continue
         backend, engine = deployment.shared.uses
         where = backend if engine == "none" else f"{backend} with engine {engine}"
-        message = (
-            f"{runtime.about.title} can't honour {assignment(name, deployment, runtime)} "
-            f"(backend {where}, on {deployment['device']})"
-        )
+        what, place = assignment(name, deployment, runtime), f"{where}, on {deployment['device']}"
+        message = f"{runtime.about.title} can't honour {what} (backend {place})"
         help = _help(name, deployment, runtime)
         if name in ("device", "engine"):  # allow never buys a silent fallback
             report.error("unsupported-combination", message, help, origin)
@@ -64,12 +62,8 @@ def _help(name: str, deployment: Deployment, runtime: Runtime) -> str:
     key, works = runtime.schema.key(name), partial(would_honour, name, deployment, runtime)
     fixes = runtime.use_version(lambda version: works({"version": version}, set()))
     rows, values = runtime.rows(deployment.shared.uses), answers(deployment)
-    others = [
-        word
-        for word in choices(key.schema)
-        if (word == key.default or works({name: word}, set()))
-        and rows.errors(values | {name: word}) <= rows.errors(values)
-    ]
+    possible = (w for w in choices(key.schema) if w == key.default or works({name: w}, set()))
+    others = [w for w in possible if rows.errors(values | {name: w}) <= rows.errors(values)]
     if set(others) - {key.default}:
         fixes.append(f"choose {listing(map(show, others), 'or')}")
     return ", or ".join([*fixes, "remove it here, and keep it to the targets that can"])

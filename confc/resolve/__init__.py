@@ -22,11 +22,10 @@ _DECIDING = frozenset({"path", "format", "device", "backend", "engine", "platfor
 
 def resolve(target: Target, runtime: Runtime, files: ModelFiles, report: Report) -> Target:
     """The target with those of its deployments that could be settled."""
-    version = _version(target, runtime, report)
-    platform, emit = _platform(target), runtime.schema.value_of(target.settings, "emit")
+    schema, version = runtime.schema, _version(target, runtime, report)
+    platform, emit = _platform(target), schema.value_of(target.settings, "emit")
     fixed = {"runtime": runtime.name, "platform": platform, "emit": emit}
     settled = partial(settle, runtime=runtime, version=version, fixed=fixed)
-    schema = runtime.schema
 
     def is_too_new(deployment: Deployment, model: Model, backend: str) -> bool:
         chosen = {**deployment.settings, "backend": Setting(backend, Origin())}
@@ -63,11 +62,11 @@ def _version(target: Target, runtime: Runtime, report: Report) -> Version:
         if target.version < used:
             message = f"{subject} is older than confc's tables, which start at {oldest}"
             help = f'upgrade it, or try the calls of {oldest}: allow = ["unknown-version"]'
-            report.error("unknown-version", message, help, target.at("runtime"), target)
         else:
             message = f"confc has no table for {subject}, and uses that of {show_version(used)}"
             help = f"the tables cover {oldest} to {newest}; confc verify tries the code on yours"
-            report.warning("unknown-version", message, help, target.at("runtime"), target)
+        tell = report.error if target.version < used else report.warning
+        tell("unknown-version", message, help, target.at("runtime"), target)
     return used
 
 

@@ -32,12 +32,8 @@ def why_unfit(joins: Joins, request: Request, backend: str) -> str | None:
         return f"does not run on device {show(device)}"
     if device not in joins.only.get(dialect, [device]):
         return f"runs {title(dialect)} only on {listing(map(show, joins.only[dialect]))}"
-    if engine != "none" and not any(
-        (row.name, row.backend) == (engine, backend)
-        and device in row.devices
-        and dialect in row.formats
-        for row in joins.engines
-    ):
+    engines = (row for row in joins.engines if (row.name, row.backend) == (engine, backend))
+    if engine != "none" and not any(device in e.devices and dialect in e.formats for e in engines):
         return f"has no engine {show(engine)} for {title(dialect)} on device {show(device)}"
     if available is not None and backend not in available:
         return "is not available in this build"
@@ -81,8 +77,8 @@ def choose_backend(
         code, at = "unsupported-combination", deployment.at(*filter(chosen.get, chosen), "device")
         message, help = _explain(runtime, version, request)
     stands = report.error(code, message, help, at, deployment)
-    guesses = [request.backend] if request.backend != "auto" else []
-    guess = next(iter(guesses or compiled_out or joins.on(request.device) or joins.backends))
+    guesses = [request.backend] if request.backend != "auto" else compiled_out
+    guess = (guesses or joins.on(request.device) or joins.backends)[0]
     if not stands and guess not in joins.backends:
         help = f"allow can't help: confc has no calls for it. {help}"
         stands = report.error(code, message, help, at)

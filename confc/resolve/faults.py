@@ -5,7 +5,6 @@ from collections.abc import Callable
 from confc.diagnostics import Origin, Report, is_allowed
 from confc.ir import Deployment, Setting, replace
 from confc.lower import merge
-from confc.rules.conditions import Values
 from confc.rules.rows import Fault, Way
 from confc.rules.vocabulary import answers, fill
 from confc.runtimes.base import Runtime
@@ -22,7 +21,8 @@ def avoid_faults(
     # Look afresh after each one, since a way round may lead into another fault.
     while left:
         values = answers(deployment)
-        if not (fault := next((f for f in left if _applies(f, values, deployment)), None)):
+        hit = (f for f in left if f.when.holds(values) and _is_open(f, deployment))
+        if not (fault := next(hit, None)):
             break
         left.remove(fault)
         code, effect = f"known-fault/{fault.name}", fill(fault.effect, values)
@@ -52,19 +52,14 @@ def avoid_faults(
     return deployment
 
 
-def _applies(fault: Fault, values: Values, deployment: Deployment) -> bool:
-    return (
-        fault.when.holds(values)
-        and deployment.unknown.isdisjoint(fault.when.keys)
-        and not is_allowed(f"known-fault/{fault.name}", deployment)
-    )
+def _is_open(fault: Fault, deployment: Deployment) -> bool:
+    """Whether nothing that it asks about was refused, and the user has not accepted it."""
+    accepted = is_allowed(f"known-fault/{fault.name}", deployment)
+    return not accepted and deployment.unknown.isdisjoint(fault.when.keys)
 
 
 def _undone(way: Way, deployment: Deployment, schema: SpecSchema) -> list[str]:
     """The keys written by the user that this way round would go against."""
-    changed = [
-        key
-        for key in filter(deployment.written, way.set)
-        if not schema.key(key).adds and deployment.settings[key].value not in ("auto", way.set[key])
-    ]
+    replaced = (key for key in way.set if deployment.written(key) and not schema.key(key).adds)
+    changed = [k for k in replaced if deployment.settings[k].value not in ("auto", way.set[k])]
     return [*filter(deployment.written, way.undoes), *changed]

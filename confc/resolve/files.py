@@ -144,11 +144,9 @@ class FileChoice(NamedTuple):
         """The dialect of a file that does not show one, if the spec leaves a single choice."""
         joins = self.runtime.joins(self.version)
         allowed = filter(self._allows, joins.formats)
-        dialects = [dialect for dialect in allowed if fitting(joins, self._request(dialect))]
+        requests = (Request.of(self.deployment, name, self.runtime.schema) for name in allowed)
+        dialects = [request.dialect for request in requests if fitting(joins, request)]
         return dialects[0] if len(dialects) == 1 else ""
-
-    def _request(self, dialect: str) -> Request:
-        return Request.of(self.deployment, dialect, self.runtime.schema)
 
     def _allows(self, dialect: str) -> bool:
         wanted = self.deployment.settings.get("format")
@@ -156,11 +154,11 @@ class FileChoice(NamedTuple):
 
     def _fit(self, option: _Option, has_choice: bool) -> tuple[int, str]:
         dialect, name = option.model.dialect, self.runtime.name
-        joins = self.runtime.joins(self.version)
+        joins, schema = self.runtime.joins(self.version), self.runtime.schema
         if not dialect:
             # A broken entry may be the very one that was meant, so it is not passed over.
             return (_Fit.SUITS if option.error else _Fit.NO_FORMAT), ""
-        what, request = f"is {title(dialect)}", self._request(dialect)
+        what, request = f"is {title(dialect)}", Request.of(self.deployment, dialect, schema)
         if not self._allows(dialect):
             wanted = show(self.deployment.settings["format"].value)
             return _Fit.OTHER_FORMAT, f"{what}, but format is {wanted}"

@@ -17,8 +17,10 @@ def expand_paths(
     meanings = {"{{": "{", "}}": "}", "{model}": deployment.name, "{target}": deployment.target}
     failed = False
 
-    def expand(text: str, at: Origin) -> str:
+    def expand(text: str | tuple[str, ...], at: Origin) -> object:
         nonlocal failed
+        if not isinstance(text, str):
+            return tuple(expand(path, at.inner(index)) for index, path in enumerate(text))
         if "{" not in text and "}" not in text:
             return text
         if strange := [found for found in _BRACES.findall(text) if found not in meanings]:
@@ -30,11 +32,6 @@ def expand_paths(
 
     settings = dict(deployment.settings)
     for key, (value, origin, _) in deployment.settings.items():
-        if schema.key(key).kind != "path":
-            continue
-        if isinstance(value, str):
+        if schema.key(key).kind == "path":
             settings[key] = Setting(expand(value, origin), origin)
-        else:
-            paths = tuple(expand(path, origin.inner(index)) for index, path in enumerate(value))
-            settings[key] = Setting(paths, origin)
     return None if failed else settings

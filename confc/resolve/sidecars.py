@@ -25,13 +25,10 @@ def sidecar_layer(
         for key, raw in sidecar.values.items():
             value = freeze(raw, schema.key(key).schema)
             # The user did not write these, so one that does not fit the model just gives way.
-            if isinstance(value, Shapes) and not (
-                key in declared
-                and value.ordered
-                and value.fits(declared[key])
-                and 0 not in value.min
-            ):
-                continue
+            if isinstance(value, Shapes):
+                fits = key in declared and value.ordered and value.fits(declared[key])
+                if not fits or 0 in value.min:
+                    continue
             span = Span(*sidecar.positions[key])
             layer[key] = Setting(value, in_file(sidecar.file, span, "beside the model"))
     return layer

@@ -1,13 +1,12 @@
 """Works out the value of each setting that concerns a deployment, and then the facts about it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import Any
 
 from confc.diagnostics import Origin
 from confc.ir import Deployment, Setting, SharedFacts, Version, replace
-from confc.rules.conditions import Condition
+from confc.rules.conditions import Condition, Values
 from confc.rules.vocabulary import answers
 from confc.runtimes.base import Runtime
 from confc.spec.schema import SpecSchema
@@ -15,33 +14,25 @@ from confc.tables import FORMATS
 
 
 @cache
-class _Concerns:
-    """Which keys concern a deployment, by their `x-concerns`."""
+def _concerns(schema: SpecSchema) -> Callable[[Values], list[str]]:
+    """Finds the keys that concern a deployment, by their `x-concerns`."""
+    groups: dict[str, tuple[list[Condition], list[str]]] = {}
+    for key in schema.keys.values():
+        if (name := json.dumps(key.concerns)) not in groups:
+            groups[name] = [Condition(table) for table in key.concerns], []
+        groups[name][1].append(key.name)
+    asked = sorted({name for tests, _ in groups.values() for test in tests for name in test.reads})
 
-    def __init__(self, schema: SpecSchema) -> None:
-        self._groups: dict[str, tuple[list[Condition], list[str]]] = {}
-        for key in schema.keys.values():
-            if (name := json.dumps(key.concerns)) not in self._groups:
-                self._groups[name] = [Condition(table) for table in key.concerns], []
-            self._groups[name][1].append(key.name)
-        conditions = (condition for group, _ in self._groups.values() for condition in group)
-        self._asked = sorted({name for condition in conditions for name in condition.reads})
-        self._known = lru_cache(maxsize=256)(self._find)  # few deployments differ in what is asked
+    @lru_cache(maxsize=256)  # few deployments differ in what is asked
+    def find(*given: object) -> list[str]:
+        values = dict(zip(asked, given, strict=True))
+        held = (keys for tests, keys in groups.values() if all(t.holds(values) for t in tests))
+        return [key for keys in held for key in keys]
 
-    def keys(self, values: Mapping[str, Any]) -> list[str]:
-        return self._known(*map(values.get, self._asked))
-
-    def _find(self, *given: object) -> list[str]:
-        values = dict(zip(self._asked, given, strict=True))
-        groups = (
-            keys for tests, keys in self._groups.values() if all(t.holds(values) for t in tests)
-        )
-        return [key for keys in groups for key in keys]
+    return lambda values: find(*map(values.get, asked))
 
 
-def settle(
-    deployment: Deployment, runtime: Runtime, version: Version, fixed: Mapping[str, Any]
-) -> Deployment:
+def settle(deployment: Deployment, runtime: Runtime, version: Version, fixed: Values) -> Deployment:
     """`fixed` has the target's keys as it resolved them. Drops what does not concern it."""
     schema, model, settings = runtime.schema, deployment.model, dict(deployment.settings)
     uses = schema.value_of(settings, "backend"), schema.value_of(settings, "engine")
@@ -66,7 +57,7 @@ def settle(
                 settings[key] = Setting(row.set[key], Origin(note=row.why))
                 known[key] = row.set[key]
 
-    values = {key: known[key] for key in _Concerns(schema).keys(known)}
+    values = {key: known[key] for key in _concerns(schema)(known)}
     for key in [key for key in settings if key not in values]:
         if schema.key(key).name in values:  # an entry of an open table
             values[key] = known[key]
@@ -75,6 +66,5 @@ def settle(
     deployment = replace(deployment, settings=settings, values=values, shared=shared)
     deployment = replace(deployment, backends={b.name: b.derive(deployment) for b in backends})
     deployment = replace(deployment, facts=runtime.derive(deployment))
-    if late := runtime.settled_by_facts(deployment):
-        return replace(deployment, values={**values, **late})
-    return deployment
+    late = runtime.settled_by_facts(deployment)
+    return replace(deployment, values={**values, **late}) if late else deployment

@@ -7,7 +7,7 @@ method `check(vocabulary)` is asked last about what its fields say together.
 from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
 import tomli
 
@@ -37,11 +37,10 @@ def read_table(file: Path, shape: type[T], vocabulary: object = None) -> T:
         data = dict(parse(file))
         if not data.pop("source", None):
             raise Mistake("source is missing", "say where the table's facts come from")
-        table: T = convert(shape, data, vocabulary)
+        return cast(T, convert(shape, data, vocabulary))
     except Mistake as mistake:
         span = TomlText.read(file).span(mistake.path, on_key=True)
         raise TableError(f"{file}:{span and span.line}: {_row(mistake.path)}: {mistake}") from None
-    return table
 
 
 def read_only_key(file: Path, key: str, shape: type[T]) -> T:

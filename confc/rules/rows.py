@@ -16,7 +16,8 @@ When = Annotated[Condition, Vocabulary.condition]
 Key = Annotated[str, Vocabulary.key]
 Message = Annotated[str, Vocabulary.message]
 Assignments = Annotated[Mapping[str, Any], Vocabulary.settings]
-Backends = tuple[Annotated[str, lambda vocabulary, word: vocabulary.value("backend", word)], ...]
+BackendName = Annotated[str, lambda vocabulary, word: vocabulary.value("backend", word)]
+Backends = tuple[BackendName, ...]
 
 
 def _device(vocabulary: Vocabulary, word: Any) -> Any:
@@ -72,8 +73,8 @@ class CallRow(NamedTuple):
                 under("args", vocabulary.name, arg.key)
             if arg.enum:
                 under("args", _check_enum, arg, vocabulary)
+        known = [f"{n}{form}" for n in range(len(self.args)) for form in ("", ":count")]
         for language, text in self.spellings.items():
-            known = [f"{n}{form}" for n in range(len(self.args)) for form in ("", ":count")]
             for field in re.findall(r"\{([^{}]*)\}", text.replace("{{", "")):
                 under(language, one_of, known, field, "argument")
             if not self.name:
@@ -135,7 +136,7 @@ class Join(NamedTuple):
 
 class Engine(NamedTuple):
     name: Annotated[str, lambda vocabulary, word: vocabulary.value("engine", word)]
-    backend: Annotated[str, lambda vocabulary, word: vocabulary.value("backend", word)]
+    backend: BackendName
     devices: tuple[Device, ...]
     formats: tuple[Dialect, ...]
     when: When = ALWAYS

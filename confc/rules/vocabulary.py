@@ -75,9 +75,8 @@ class Vocabulary:
 
     def key(self, name: Any) -> str:
         """A key of the spec, or an entry of an open table."""
-        if self.schema.key(expect(str, name)).table:
-            return str(name)
-        return one_of(self.schema.keys, name, "key")
+        in_table = self.schema.key(expect(str, name)).table
+        return str(name) if in_table else one_of(self.schema.keys, name, "key")
 
     def name(self, name: Any) -> str:
         """A key or a fact."""

@@ -54,7 +54,7 @@ class Joins(NamedTuple):
 
     formats: Mapping[str, Sequence[str]]
     devices: Mapping[str, Sequence[str]]
-    only: Mapping[str, Sequence[str]]  # the devices of a dialect that its backends run on fewer
+    only: Mapping[str, Sequence[str]]  # the dialects that run on only some devices, and on which
     instead: Mapping[str, str]  # the fix for a device that the runtime reaches in another way
     engines: Sequence[Engine]
 
@@ -118,8 +118,7 @@ class Runtime(Library):
 
     def __init__(self, name: str, about: About, schema: SpecSchema) -> None:
         self.name, self.about, self.schema = name, about, schema
-        self.rows = cache(self._rows)
-        self.joins = cache(self._joins)
+        self.rows, self.joins = cache(self._rows), cache(self._joins)
         self._backend_rows = cache(self._load_backend)
         files = self.table_files()
         enums = {name: enum for file in files for name, enum in parse(file).get("enum", {}).items()}

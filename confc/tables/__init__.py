@@ -1,12 +1,13 @@
 """The tables that hold for every runtime. `common.toml` has the rows."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from confc.resources import TABLES
-from confc.rules.loader import read_only_key, read_table
+from confc.rules.loader import expect, read_only_key, read_table
 
 Words = tuple[str, ...]
+_Spaced = Annotated[frozenset[str], lambda _, text: frozenset(expect(str, text).split())]
 
 
 class _Dialect(NamedTuple):
@@ -47,5 +48,5 @@ class _Env(NamedTuple):
 
 PLATFORMS = read_only_key(TABLES / "devices.toml", "platforms", dict[str, Words])  # of each device
 FORMATS = read_table(TABLES / "formats.toml", _Formats)
-NAMES = read_table(TABLES / "names.toml", dict[str, dict[str, str]])
+NAMES = read_table(TABLES / "names.toml", dict[str, dict[str, _Spaced]])
 ENV = read_table(TABLES / "env.toml", _Env)
