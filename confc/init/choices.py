@@ -4,13 +4,13 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from confc.diagnostics import BUILT_IN, Refusal, UsageError
 from confc.ir import Setting
 from confc.models import ModelInfo
+from confc.models.paths import names_in
 from confc.pipeline import runtime_named
 from confc.runtimes import runtimes as known_runtimes
 from confc.runtimes.versions import parse_runtime, runtime_name, version_parts
@@ -60,10 +60,7 @@ def _installed() -> dict[str, tuple[int, ...]]:
     folders: list[str | Path] = []
     for prefix in filter(None, map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX"))):
         folders += [*Path(prefix).glob("lib/python*/site-packages"), f"{prefix}/Lib/site-packages"]
-    records = []
-    for folder in (*folders, *sys.path):
-        with suppress(OSError):
-            records += sorted(os.listdir(folder or "."))
+    records = [name for folder in (*folders, *sys.path) for name in names_in(str(folder) or ".")]
     found: dict[str, tuple[int, ...]] = {}
     for name, about in known_runtimes().items():
         pattern = re.compile(about.wheels + r"-([0-9.]*[0-9]).*\.(dist|egg)-info", re.I)

@@ -89,8 +89,5 @@ def _pinnable(tensor: Tensor) -> bool:
     return bool(shape and min(shape) > 0 and max(shape) < 2**31 and tensor.name.isprintable())
 
 
-def _example_range(shape: Sequence[int]) -> dict[str, list[int]]:
-    return {
-        bound: [sizes[axis > 0] if dim == -1 else dim for axis, dim in enumerate(shape)]
-        for bound, sizes in _EXAMPLE_SIZES.items()
-    }
+def _example_range(tensor: Tensor) -> dict[str, tuple[int, ...]]:
+    return {bound: tensor.filled(*sizes) for bound, sizes in _EXAMPLE_SIZES.items()}

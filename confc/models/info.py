@@ -19,6 +19,11 @@ class Tensor(NamedTuple):
     def static(self) -> bool:
         return self.shape is not None and -1 not in self.shape
 
+    def filled(self, batch: int, other: int) -> tuple[int, ...]:
+        """Its shape with sizes for the dynamic dimensions. An unknown rank counts as a batch."""
+        dims = enumerate((-1,) if self.shape is None else self.shape)
+        return tuple(dim if dim >= 0 else other if axis else batch for axis, dim in dims)
+
 
 @dataclass(frozen=True)
 class ModelFacts:

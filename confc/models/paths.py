@@ -1,6 +1,7 @@
 """Which model files a path in a spec stands for: a file, a folder or a prefix."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,13 +60,13 @@ def _located(base: Path, path: str, format: str | None, exists: bool) -> Located
     for params in ("__params__", "params"):
         if os.path.isfile(os.path.join(folder, params)):
             return Located(format, path, prefix + params, exists)
-    if any(_contents(os.path.join(folder, file)) == "weights" for file in _names(folder)):
+    if any(_contents(os.path.join(folder, file)) == "weights" for file in names_in(folder)):
         return Located(format, path, None, exists, weights_folder=True)
     return Located(format, path, prefix + "__params__", exists)
 
 
 def _programs(folder: str) -> list[str]:
-    names = [name for name in _names(folder) if _is_program(os.path.join(folder, name))]
+    names = [name for name in names_in(folder) if _is_program(os.path.join(folder, name))]
     # Too many other things end in .bin for it to count beside a sure model.
     return [name for name in names if not name.lower().endswith(".bin")] or names
 
@@ -109,16 +110,13 @@ def _format(file: str) -> str | None:
 
 
 def _contents(file: str) -> str | None:
-    if not os.path.isfile(file):
-        return None
-    try:
-        with open(file, "rb") as opened:
+    if os.path.isfile(file):
+        with suppress(OSError), open(file, "rb") as opened:
             return detect.identify(opened.read(detect.HEAD), file)
-    except OSError:
-        return None
+    return None
 
 
-def _names(folder: str) -> list[str]:
+def names_in(folder: str) -> list[str]:
     try:
         return sorted(os.listdir(folder))
     except (OSError, ValueError):

@@ -33,9 +33,8 @@ def read(view: FileView) -> ModelInfo:
     elements: Counter[str] = Counter()
     for block in blocks:
         for var in block.children(_BLOCK_VAR):
-            if block is blocks[0] and var.string(_VAR_NAME) in inputs:
-                tensor = _tensor(var)
-                inputs[tensor.name] = tensor
+            if block is blocks[0] and (name := var.string(_VAR_NAME)) in inputs:
+                inputs[name] = _tensor(var)
             elif _is_weight(var):
                 tensor = _tensor(var)
                 elements[tensor.dtype] += element_count(tensor.shape or ())
@@ -57,20 +56,15 @@ def read(view: FileView) -> ModelInfo:
             without_xshape=tuple(sorted(bare)),
             fills_scalar=any(name == "fill_constant" and _is_scalar(op) for name, op in ops),
             reduces_without_axes=any(n.startswith("reduce_") and _lacks_axes(op) for n, op in ops),
-            arg_max_without_axis=any(n == "arg_max" and _is_set(op, "flatten") for n, op in ops),
+            arg_max_without_axis=any(n == "arg_max" and _number(op, "flatten") for n, op in ops),
         ),
     )
 
 
 def _by_column(ops: list[Message], side: int) -> list[str]:
     """The variables of feed or fetch ops, in the order in which a predictor lists them."""
-    slots = (op.child(side) for op in sorted(ops, key=_column))
-    return [slot.string(_SLOT_ARGUMENT) for slot in slots if slot]
-
-
-def _column(op: Message) -> int:
-    column = _attribute(op, "col")
-    return column.integer(_ATTRIBUTE_INT) if column else 0
+    ordered = sorted(ops, key=lambda op: _number(op, "col", _ATTRIBUTE_INT))
+    return [slot.string(_SLOT_ARGUMENT) for op in ordered if (slot := op.child(side))]
 
 
 def _attribute(op: Message, name: str) -> Message | None:
@@ -91,15 +85,16 @@ def _is_scalar(fill: Message) -> bool:
     return not _has(fill, _OP_INPUT, "ShapeTensor", "ShapeTensorList")
 
 
-def _is_set(op: Message, name: str) -> bool:
+def _number(op: Message, name: str, field: int = _ATTRIBUTE_BOOL) -> int:
+    """An attribute that is a switch or an integer; 0 if the op lacks it."""
     attribute = _attribute(op, name)
-    return bool(attribute and attribute.integer(_ATTRIBUTE_BOOL))
+    return attribute.integer(field) if attribute else 0
 
 
 def _lacks_axes(op: Message) -> bool:
     """Whether a reduction means "all axes" by naming none, and not by its `reduce_all`."""
     axes = _attribute(op, "dim")
-    return bool(axes and not axes.integers(_ATTRIBUTE_INTS) and not _is_set(op, "reduce_all"))
+    return bool(axes and not axes.integers(_ATTRIBUTE_INTS) and not _number(op, "reduce_all"))
 
 
 def _is_weight(var: Message) -> bool:

@@ -54,7 +54,6 @@ def _describe(document: Any) -> ModelInfo:
     fetches = [op for op in main if _name(op) == "fetch"]
     fetches.sort(key=lambda op: _attribute(op, "col"))
     precision = float_type(elements)
-    facts = ModelFacts(pir_version=version, has_weights=bool(elements), float_type=precision)
     return ModelInfo(
         format="pir",
         version=f"PIR version {version}",
@@ -62,7 +61,7 @@ def _describe(document: Any) -> ModelInfo:
         outputs=tuple(_exactly(str, _attribute(op, "name")) for op in fetches),
         ops=frozenset(names),
         quantized=paddle.is_quantized(names),
-        facts=facts,
+        facts=ModelFacts(pir_version=version, has_weights=bool(elements), float_type=precision),
     )
 
 

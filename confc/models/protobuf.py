@@ -59,10 +59,7 @@ class Message:
         return found.child(*path[1:]) if found and path[1:] else found
 
     def integer(self, number: int, default: int = 0) -> int:
-        for _, value in self.fields(number):
-            if isinstance(value, int):
-                return value
-        return default
+        return next((value for _, value in self.fields(number) if isinstance(value, int)), default)
 
     def integers(self, number: int) -> list[int]:
         """A repeated integer, packed or not."""

@@ -19,8 +19,7 @@ def read(view: FileView) -> ModelInfo:
     header, described, compiled = view.integers("4xIII", 0)
     view.require(header + described + compiled)
     model = flatbuffer.root(view, header, described)
-    nets = model.tables(_MODEL_NETS)
-    if not nets:
+    if not (nets := model.tables(_MODEL_NETS)):
         raise Damaged("it holds no network")
     # FastDeploy runs the first network. Each of its stages is compiled for one set of shapes.
     stages = nets[0].tables(_NET_STAGES)

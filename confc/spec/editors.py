@@ -1,7 +1,6 @@
 """The schema as one file for editors, which know nothing of confc's spellings."""
 
 import re
-from typing import Any
 
 from confc.spec.schema import Schema, SpecSchema, choices
 
@@ -24,7 +23,7 @@ def editor_schema(spec: SpecSchema) -> Schema:
 
 
 def _lenient(schema: Schema) -> Schema:
-    result: dict[str, Any] = {}
+    result = _plain(schema)
     for keyword, value in schema.items():
         if keyword == "properties":
             result[keyword] = {name: _lenient(child) for name, child in value.items()}
@@ -32,8 +31,6 @@ def _lenient(schema: Schema) -> Schema:
             result[keyword] = _lenient(value)
         elif keyword == "anyOf":
             result[keyword] = [_plain(option) for option in value]
-        elif not keyword.startswith("x-"):
-            result[keyword] = value
     if words := choices(schema):
         spellings = "|".join(map(_any_case, (*words, *schema.get("x-spellings", ()))))
         options = result.pop("anyOf", None) or [{"enum": result.pop("enum")}]

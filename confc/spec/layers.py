@@ -169,8 +169,7 @@ def _add_section(section: Section, table: Any, schema: Schema, at: Origin) -> No
     if table is REFUSED:
         section.broken = True
         return
-    cells = table.pop("models", None)
-    if cells is REFUSED:
+    if (cells := table.pop("models", None)) is REFUSED:
         section.broken = True
     elif cells:
         _add_sections(section.cells, cells, child_schema(schema, "models"), at.inner("models"))

@@ -32,12 +32,10 @@ class TomlText:
         try:
             return cls(str(path), decode(data))
         except UnicodeDecodeError as error:
-            raise Refusal(
-                "encoding",
-                "the spec is not UTF-8: it is in a code page such as GBK or Latin-1, or is binary",
-                "save the spec as UTF-8; if this is a model, confc init writes a spec for it",
-                in_file(path, Span(data.count(b"\n", 0, error.start) + 1, 1)),
-            ) from None
+            cause = "it is in a code page such as GBK or Latin-1, or is binary"
+            help = "save the spec as UTF-8; if this is a model, confc init writes a spec for it"
+            at = in_file(path, Span(data.count(b"\n", 0, error.start) + 1, 1))
+            raise Refusal("encoding", f"the spec is not UTF-8: {cause}", help, at) from None
 
     def parse(self) -> dict[str, Any]:
         if limits.too_deep(self.text):

@@ -35,8 +35,7 @@ def cases_for(deployment: Deployment, files: Sequence[Path]) -> tuple[Case, ...]
             if name in written:
                 shape = tuple(getattr(written[name], size))
             elif tensor and tensor.shape is not None:
-                guesses = (1, *[_GUESS] * len(tensor.shape))
-                shape = tuple(guesses[axis] if n < 0 else n for axis, n in enumerate(tensor.shape))
+                shape = tensor.filled(1, _GUESS)
                 guessed = guessed or shape != tensor.shape
             else:
                 return ()

@@ -13,6 +13,7 @@ from confc.diagnostics import UsageError
 from confc.pipeline import joined_schema
 from confc.runtimes import runtimes
 from confc.trial.process import Failure, Worker
+from confc.words import show_version
 
 # The features that decide which kernels and precisions a runtime uses.
 _FEATURES = re.compile(
@@ -46,6 +47,15 @@ def examine(python: str, scratch: Path) -> Interpreter:
         message = f"--python: {python} is not Python 3.7 or later: it {cause}"
         raise UsageError(message, _PYTHON_HELP) from None
     return Interpreter(path, answer["python"], answer["runtimes"])
+
+
+def runtime_name(runtime: str, installed: str) -> str:
+    """The spec's word for an installed version: paddle@3.3 for 3.3.1, lite@2.13 for 2.13rc0."""
+    newest = runtimes()[runtime].versions[-1]
+    numbers = re.match(r"\d+(?:\.\d+)+", installed)
+    version = tuple(map(int, numbers[0].split(".")))[: len(newest)] if numbers else ()
+    # A build from source calls itself 0.0.0.
+    return f"{runtime}@{show_version(version if any(version) else newest)}"
 
 
 def this_platform() -> str:

@@ -10,10 +10,10 @@ from confc.diagnostics import Diagnostic, Origin, Report
 from confc.resolve.files import ModelFiles
 from confc.runtimes import FOLDER, runtimes
 from confc.trial.cases import Case
-from confc.trial.machine import Interpreter, examine, platform_setting
+from confc.trial.machine import Interpreter, examine, platform_setting, runtime_name
 from confc.trial.process import Failure, Worker, workspace
 from confc.trial.run import TABLE, Job, Trial
-from confc.trial.unit import runtime_name, spec_path, standalone_unit
+from confc.trial.unit import spec_path, standalone_unit
 
 _MODELS = Path(__file__).parent / "models"
 _TOLERANCE = 0.02  # loose, since some backends lower precision of their own accord

@@ -66,7 +66,6 @@ class Worker:
         self.deadline = math.inf  # on the clock of time.monotonic
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed in close)
         self._replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._closed = False
         try:
             self._process = subprocess.Popen(
                 [python, str(SCRIPT)],
@@ -91,7 +90,7 @@ class Worker:
 
     def ask(self, step: str, doing: str, /, **arguments: object) -> Any:
         """Have the worker take `step`. `doing` words it for a failure: "loading the model"."""
-        assert self._process.stdin and not self._closed
+        assert self._process.stdin and not self._log.closed
         self._signal("SIGCONT")
         with contextlib.suppress(OSError):  # a dead worker is noticed below
             self._process.stdin.write(json.dumps([step, arguments]).encode() + b"\n")
@@ -115,12 +114,11 @@ class Worker:
         self._signal("SIGSTOP")
 
     def close(self) -> None:
-        if self._closed:
+        if self._log.closed:
             return
         self._signal("SIGKILL")
         self._process.kill()
         self._process.wait()
-        self._closed = True
         self._log.close()
         if self._process.stdin:
             with contextlib.suppress(OSError):
@@ -153,7 +151,7 @@ class Worker:
         self._replies.put(None)
 
     def _signal(self, name: str) -> None:
-        if sys.platform != "win32" and not self._closed:
+        if sys.platform != "win32" and not self._log.closed:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, getattr(signal, name))
 

@@ -119,7 +119,8 @@ class Race:
                 candidate.status = "finalist"
                 self._heat(candidate)
                 self.untimed -= set(candidate.changes.items())
-            self._count_losses(candidate, leader)
+            if candidate.status == "failed" or candidate.relative > leader.relative * SLOW:
+                self.losses.update(candidate.changes.items() - leader.changes.items())
             self.progress(candidate)
             self._drop_slowest()
 
@@ -128,10 +129,6 @@ class Race:
         steps = candidate.changes.items() ^ leader.changes.items()
         losses = sum(self.losses[change] for change in candidate.changes.items() & steps)
         return len({key for key, _ in steps}) + losses - (1.5 if steps & self.untimed else 0)
-
-    def _count_losses(self, candidate: Candidate, leader: Candidate) -> None:
-        if candidate.status == "failed" or candidate.relative > leader.relative * SLOW:
-            self.losses.update(candidate.changes.items() - leader.changes.items())
 
     def _heat(self, candidate: Candidate) -> None:
         leader = self._leader(but=candidate)

@@ -1,6 +1,5 @@
 """One deployment as something to run, and its variants with other settings."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,8 +8,7 @@ from confc.diagnostics import Diagnostic, Report
 from confc.ir import Deployment, Program, Target, replace
 from confc.pipeline import analyse
 from confc.resolve.files import ModelFiles
-from confc.runtimes import runtimes
-from confc.words import show, show_key, show_version
+from confc.words import show, show_key
 
 
 class Behaviour(NamedTuple):
@@ -81,15 +79,6 @@ def standalone_unit(
 def spec_path(path: Path) -> str:
     """A path as a spec has to write it."""
     return path.absolute().as_posix().replace("{", "{{").replace("}", "}}")
-
-
-def runtime_name(runtime: str, installed: str) -> str:
-    """The spec's word for an installed version: paddle@3.3 for 3.3.1, lite@2.13 for 2.13rc0."""
-    newest = runtimes()[runtime].versions[-1]
-    numbers = re.match(r"\d+(?:\.\d+)+", installed)
-    version = tuple(map(int, numbers[0].split(".")))[: len(newest)] if numbers else ()
-    # A build from source calls itself 0.0.0.
-    return f"{runtime}@{show_version(version if any(version) else newest)}"
 
 
 def assignments(settings: Mapping[str, object]) -> list[str]:

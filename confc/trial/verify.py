@@ -16,19 +16,11 @@ from confc.resolve.files import ModelFiles
 from confc.runtimes import runtimes
 from confc.spec.layers import read_spec
 from confc.trial.cases import cases_for
-from confc.trial.machine import Interpreter, examine, this_platform
+from confc.trial.machine import Interpreter, examine, runtime_name, this_platform
 from confc.trial.process import Failure, workspace
 from confc.trial.run import Job, Measurement, Reference, Trial
 from confc.trial.stats import percentile
-from confc.trial.unit import (
-    Unit,
-    assignments,
-    runtime_name,
-    spec_path,
-    standalone_unit,
-    units,
-    vary,
-)
+from confc.trial.unit import Unit, assignments, spec_path, standalone_unit, units, vary
 from confc.words import brief, listing, show_version, suggest
 
 _GIVE_INPUTS = "write inputs.NAME in the model, or pass --inputs {}=FILE.npz"

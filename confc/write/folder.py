@@ -102,8 +102,6 @@ else:
         try:
             descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         except FileNotFoundError:
-            descriptor = None
-        if descriptor is None:
             yield False
             return
         try:

@@ -3,7 +3,7 @@ import json
 import pytest
 import tomli
 
-from confc.trial.unit import runtime_name
+from confc.trial.machine import runtime_name
 from tests.harness import MODELS, check, confc, environment
 from tests.trial.support import tampered
 

@@ -4,23 +4,14 @@ from confc.diagnostics import Report, is_allowed
 from confc.ir import Deployment
 from confc.runtimes.lite import kernels, passes, registry
 from confc.runtimes.lite.backend import LiteFacts
-from confc.runtimes.lite.data import NNADAPTER, OPTIMIZER
+from confc.runtimes.lite.data import NNADAPTER, OPTIMIZER, PLACES
 from confc.runtimes.lite.facts import ConfigFacts
 from confc.runtimes.lite.hardware import FP16_TARGETS, kinds
-from confc.runtimes.lite.places import ANY, PlaceError, parse, readable
+from confc.runtimes.lite.places import ANY, PlaceError, parse
 from confc.runtimes.lite.registry import Registry
 from confc.words import brief, listing, parse_version, show, show_version, suggest
 
 KEY, DISCARD = "lite.places", "lite.passes.discard"
-# What a spec says to have each accelerator.
-REACHED_BY = {
-    "opencl": 'device = "gpu"',
-    "metal": 'device = "gpu" and platform = "macos-arm64"',
-    "xpu": 'device = "kunlunxin"',
-    "nnadapter": 'device = "timvx" or "ascend", or lite.nnadapter.devices',
-    "arm": 'platform = "linux-aarch64", "android-arm64" or "macos-arm64"',
-    "x86": 'platform = "linux-x86_64" or "windows-x86_64"',
-}
 
 
 def check(deployment: Deployment, report: Report) -> None:
@@ -41,24 +32,23 @@ def _check_targets(deployment: Deployment, report: Report) -> bool:
     """Lite registers other processors' kernels as stubs, so picking one gives garbage."""
     hardware = LiteFacts.of(deployment).hardware
     here, failed, outranked = hardware.label, False, False
-    for text in deployment[KEY]:
+    for text in dict.fromkeys(deployment[KEY]):
+        at = deployment.at_item(KEY, text)
         try:
-            parse(text)
+            place = parse(text)
         except PlaceError as error:
-            at = deployment.at_item(KEY, text)
             failed |= report.error("bad-value", error.message, error.help, at, deployment)
-    for text, place in readable(deployment[KEY]).items():
+            continue
         if place.target in (*hardware.targets, ANY):
             outranked = outranked or place.target != "host"
             continue
-        at = deployment.at_item(KEY, text)
-        if place.target not in REACHED_BY:
+        if place.target not in PLACES.reached_by:
             message = f"Paddle Lite has no kernels for {place.target}, so {show(text)} is no place"
             help = "remove it; NPUs are reached through lite.nnadapter.devices"
             failed |= report.error("bad-value", message, help, at, deployment)
             continue
         message = f"place {show(text)} is for {place.target}, but this deployment runs on {here}"
-        help = f"remove it, or set {REACHED_BY[place.target]}"
+        help = f"remove it, or set {PLACES.reached_by[place.target]}"
         if outranked:
             message += ", so confc leaves it out"
             report.warning("wrong-hardware", message, help, at, deployment)
@@ -125,8 +115,7 @@ def _places_are_in_doubt(deployment: Deployment, report: Report) -> bool:
         return True
     if not deployment.written(KEY):
         return False
-    origins = [deployment.at_item(KEY, text) for text in deployment[KEY]]
-    origins.append(deployment.at(KEY))
+    origins = [deployment.at(KEY), *(deployment.at_item(KEY, text) for text in deployment[KEY])]
     return any(report.blames(origin, deployment.label) for origin in origins)
 
 
@@ -194,7 +183,8 @@ def _check_nb(deployment: Deployment, report: Report) -> None:
     if foreign := sorted(found - facts.nb_allowed):
         made = f"the .nb was made for {listing(foreign)}"
         message = f"{made}, but this deployment runs on {hardware.label}: Lite would return garbage"
-        help = again + (f", or set {REACHED_BY[foreign[0]]}" if foreign[0] in REACHED_BY else "")
+        setting = PLACES.reached_by.get(foreign[0])
+        help = f"{again}, or set {setting}" if setting else again
         failed = report.error("wrong-hardware", message, help, at, deployment)
     elif found and facts.accelerator and facts.accelerator not in found:
         message = f"the .nb has no kernel on {facts.accelerator}, so it would run on the CPU"

@@ -40,6 +40,7 @@ class Places(NamedTuple):
     precision: Mapping[str, Member]
     layout: Mapping[str, Member]
     implies: Mapping[str, Mapping[Literal["device", "platform"], str]]
+    reached_by: Mapping[str, str]
 
 
 class Absorbs(NamedTuple):

@@ -29,16 +29,11 @@ class Hardware(NamedTuple):
     @property
     def words(self) -> list[str]:
         """The converter's --valid_targets."""
-        match self.accelerator, self.cpu:
-            case None, cpu:
-                return [cpu]
-            case "opencl", "x86":
-                return ["x86_opencl"]
-            case "metal", _:
-                return ["arm_metal", "arm"]
-            case "nnadapter", cpu:
-                return [*self.drivers, cpu]
-        return list(self.targets[:2])
+        if self.accelerator == "nnadapter":
+            return [*self.drivers, self.cpu]
+        if self.accelerator == "metal":
+            return ["arm_metal", "arm"]
+        return ["x86_opencl"] if self.targets[:2] == ("opencl", "x86") else list(self.targets[:-1])
 
 
 def kinds(places: Collection[Place]) -> set[str]:

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 from confc.ir import Version
 from confc.rules.loader import convert, expect, read_table
-from confc.runtimes.lite.data import FOLDER, VALID_TARGETS, Words
+from confc.runtimes.lite.data import FOLDER, VALID_TARGETS, ValidTarget, Words
 from confc.runtimes.lite.places import ANY, RELEASE_SETS, Place, Sets, expand, parse
 from confc.words import show_version
 
@@ -58,10 +58,7 @@ def converter_places(words: Sequence[str], version: Version, fp16: bool = False)
     """What paddle_lite_opt makes of --valid_targets. An unknown word is an NNAdapter device."""
     places: list[Place] = []
     for word in words:
-        if not converter_knows(word, version):
-            places.append(Place("nnadapter"))
-            continue
-        row = VALID_TARGETS[word]
+        row = VALID_TARGETS[word] if converter_knows(word, version) else ValidTarget(("nnadapter",))
         texts = [*(row.fp16 if fp16 else ()), *row.places]
         places += [parse(text) for text in texts if row.since.get(text, ()) <= version]
     return list(dict.fromkeys(places))

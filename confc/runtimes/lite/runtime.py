@@ -1,6 +1,5 @@
 """Paddle Lite's own API."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -42,10 +41,10 @@ class Lite(Runtime):
             heading = f"ops that leave {facts.accelerator} for the CPU"
             sections[heading] = _on_the_cpu(deployment, facts) or ["none"]
         if facts.has_original:
-            skipped: dict[str, dict[str, None]] = defaultdict(dict)
+            skipped: dict[str, dict[str, None]] = {}
             for step in facts.steps:
                 if step.why_not:
-                    skipped[step.why_not][step.name] = None
+                    skipped.setdefault(step.why_not, {})[step.name] = None
             sections["passes that run"] = [", ".join(dict.fromkeys(passes.running(facts.steps)))]
             lines = [f"{why}: {', '.join(names)}" for why, names in skipped.items()]
             sections["passes that don't run"] = lines

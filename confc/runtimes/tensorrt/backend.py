@@ -56,11 +56,9 @@ class TensorRt(Backend):
 
 
 def _report_missing(name: str, deployment: Deployment, report: Report) -> None:
-    shape = deployment.model.declared[name].shape or (-1,)
-    example = {
-        bound: [size if size != -1 else free if axis else 1 for axis, size in enumerate(shape)]
-        for bound, free in zip(Shapes._fields, (32, 224, 640), strict=True)
-    }
+    tensor = deployment.model.declared[name]
+    sizes = {"min": 32, "opt": 224, "max": 640}
+    example = {bound: tensor.filled(1, size) or [1] for bound, size in sizes.items()}
     needs = f"TensorRT needs a range for the dynamic input {brief(name)}"
     message = f"{needs}, or it builds its engine again inside a request"
     help = f"add to the model, with your own sizes: {show_key(('inputs', name))} = {show(example)}"
