@@ -18,8 +18,7 @@ class Span(NamedTuple):
 class Document(Protocol):
     """A file that can say where each of its values stands."""
 
-    @property
-    def name(self) -> str: ...
+    name: str
 
     def span(self, path: KeyPath, on_key: bool) -> Span | None: ...
 

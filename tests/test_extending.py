@@ -48,14 +48,14 @@ class ToyFacts(Facts):
 
 class ToyBackend(Backend):
     name = "toy"
+    tables = ()
 
 
 class Toy(Runtime):
     backends = (ToyBackend(own=True), TensorRt(), Rknn())
     tables = ("rows.toml",)
-    facts = ToyFacts
 
-    def derive(self, deployment):
+    def derive(self, deployment) -> ToyFacts:
         return ToyFacts(width=8 * (deployment.get("toy.lanes") or 1))
 
     def explain(self, deployment):

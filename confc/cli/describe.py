@@ -7,8 +7,7 @@ from typing import Any
 
 from confc.cli.reporters import columns, finish, paint, printable
 from confc.diagnostics import Report
-from confc.explain import explain
-from confc.matrix import matrix
+from confc.explain import explain, matrix
 from confc.pipeline import analyse, joined_schema
 from confc.runtimes import runtimes
 from confc.spec.editors import editor_schema

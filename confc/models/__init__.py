@@ -4,17 +4,3 @@ from confc.models.info import Dialect, ModelError, ModelFacts, ModelInfo, Tensor
 from confc.models.paths import Located, locate
 from confc.models.read import check_weights, read_model
 from confc.models.sidecar import Sidecar, read_sidecar
-
-__all__ = [
-    "Dialect",
-    "Located",
-    "ModelError",
-    "ModelFacts",
-    "ModelInfo",
-    "Sidecar",
-    "Tensor",
-    "check_weights",
-    "locate",
-    "read_model",
-    "read_sidecar",
-]

@@ -5,7 +5,7 @@ from functools import partial
 
 from confc.diagnostics import BUILT_IN, Report
 from confc.ir import LANGUAGES, Call, Deployment, Setting, Target, replace
-from confc.plan.calls import calls_of
+from confc.plan.calls import Calls
 from confc.plan.honour import assignment, check_honoured, would_honour
 from confc.rules.vocabulary import answers
 from confc.runtimes.base import Runtime
@@ -19,7 +19,7 @@ Planned = dict[Deployment, list[Call]]
 
 def plan(target: Target, runtime: Runtime, others: Collection[str], report: Report) -> Target:
     """`others` are the settings that belong to outputs, and so need no call."""
-    planned = {d: calls_of(d, answers(d), runtime) for d in target.deployments}
+    planned = {d: Calls(runtime).of(d, answers(d)) for d in target.deployments}
     wanted = (name for name in LANGUAGES if name in target.emit)
     lost = [n for n in wanted if not _reaches_hardware(n, planned, target, runtime, report)]
     emit = tuple(word for word in target.emit if word not in lost)

@@ -5,7 +5,7 @@ from functools import partial
 
 from confc.diagnostics import Report
 from confc.ir import Deployment
-from confc.plan.calls import calls_of, keys_behind
+from confc.plan.calls import Calls
 from confc.rules.conditions import Values
 from confc.rules.vocabulary import answers
 from confc.runtimes.base import Runtime
@@ -38,7 +38,7 @@ def check_honoured(
         if key in honoured or key == "backend" or report.blames(origin, deployment.label):
             continue
         # A refused value may be why no row applies.
-        if deployment.unknown and not deployment.unknown.isdisjoint(keys_behind(key, runtime)):
+        if deployment.unknown and deployment.unknown & Calls(runtime).keys_behind(key):
             continue
         backend, engine = deployment.shared.uses
         where = backend if engine == "none" else f"{backend} with engine {engine}"
@@ -73,6 +73,6 @@ def would_honour(
     name: str, deployment: Deployment, runtime: Runtime, changes: Values, languages: Set[str]
 ) -> bool:
     """Whether some call would honour the setting after the changes, in these languages."""
-    calls = calls_of(deployment, {**answers(deployment), **changes}, runtime)
+    calls = Calls(runtime).of(deployment, {**answers(deployment), **changes})
     key = runtime.schema.key(name).name
     return any(key in call.honours and call.spellings.keys() >= languages for call in calls)

@@ -90,9 +90,10 @@ def _check_enum(arg: Argument, vocabulary: Vocabulary) -> None:
 
 
 def _member(_: Vocabulary, member: Any) -> Any:
-    if not isinstance(member, dict):
-        return member
-    return Symbol({one_of(LANGUAGES, name, "language"): text for name, text in member.items()})
+    spelt = isinstance(member, dict)
+    return (
+        Symbol(convert(Mapping[Literal["python", "cpp", "c"], str], member, _)) if spelt else member
+    )
 
 
 class Rule(NamedTuple):

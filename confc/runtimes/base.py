@@ -70,7 +70,6 @@ class Library:
     """What a backend and a runtime both have."""
 
     tables: ClassVar[Sequence[str]] = ()  # its files of rows, in order
-    facts: ClassVar[type[Facts]] = Facts  # what `derive` gives
 
     def __init_subclass__(cls) -> None:
         for name in vars(cls) if Library not in cls.__bases__ else ():
@@ -78,6 +77,7 @@ class Library:
                 raise TypeError(f"{cls.__name__}.{name} is no hook, so nothing would use it")
 
     def derive(self, deployment: Deployment) -> Facts:
+        """Its annotation names the class of facts, whose fields the rows can then ask about."""
         return Facts()
 
     def check(self, deployment: Deployment, report: Report) -> None:
@@ -101,6 +101,7 @@ class Backend(Library):
     """
 
     name: ClassVar[str] = ""
+    tables: ClassVar[Sequence[str]] = ("backend.toml",)
     can_calibrate: ClassVar[bool] = False
 
     def __init__(self, *, own: bool = False) -> None:
@@ -114,6 +115,7 @@ class Backend(Library):
 class Runtime(Library):
     """An API that generated code calls. Its templates are in `templates/NAME/`."""
 
+    tables: ClassVar[Sequence[str]] = ("runtime.toml", "calls.toml", "rules.toml")
     backends: ClassVar[Sequence[Backend]] = ()  # its own, and those that it hosts
 
     def __init__(self, name: str, about: About, schema: SpecSchema) -> None:
@@ -122,7 +124,7 @@ class Runtime(Library):
         self._backend_rows = cache(self._load_backend)
         files = self.table_files()
         enums = {name: enum for file in files for name, enum in parse(file).get("enum", {}).items()}
-        facts = [library.facts for library in (*self.backends, self)]
+        facts = [library.derive.__annotations__["return"] for library in (*self.backends, self)]
         self.vocabulary = Vocabulary(schema, facts, about.versions, self.lists(), enums)
         self.own_rows = load_rows(files, self.vocabulary)
         self._common = load_rows([TABLES / "common.toml"], Vocabulary(schema))
@@ -156,7 +158,8 @@ class Runtime(Library):
         return join_rows([self._common, *map(self._backend_rows, self.used(uses)), self.own_rows])
 
     def _load_backend(self, backend: Backend) -> Rows:
-        return load_rows(backend.table_files(), Vocabulary(self.schema, [backend.facts]))
+        facts = backend.derive.__annotations__["return"]
+        return load_rows(backend.table_files(), Vocabulary(self.schema, [facts]))
 
     def _joins(self, version: Version) -> Joins:
         rows = [row for row in self.own_rows.join if row.when.holds({"version": version})]

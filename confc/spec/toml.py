@@ -10,7 +10,6 @@ import tomli
 
 from confc.diagnostics import KeyPath, Origin, Refusal, Span, in_file
 from confc.spec import limits
-from confc.spec.locate import Extent, locate
 from confc.spec.syntax import explain_syntax
 from confc.text import decode
 
@@ -70,7 +69,9 @@ class TomlText:
         return self._span(*(extent.key if on_key else extent.value or extent.key))
 
     @cached_property
-    def _extents(self) -> dict[KeyPath, Extent]:
+    def _extents(self) -> dict[KeyPath, Any]:
+        from confc.spec.locate import locate  # only a diagnostic needs it
+
         return locate(self.text)
 
     @cached_property

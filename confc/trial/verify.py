@@ -116,7 +116,7 @@ class Verifier:
             result.verdict, result.reason, result.log = "failed", failure.message, failure.log
             at = deployment.at("device", "engine", "backend")
             help = _SEE_PROBE
-            if result.error is not None:
+            if result.error is not None and result.error > (result.tolerance or 0):
                 at = deployment.at("precision", "engine", "backend")
                 help = 'try precision = "fp32" or another backend; '
                 help += "if that error is harmless, set tolerance"

@@ -17,10 +17,13 @@ ROWS = {name: runtime_named(name).all_rows() for name in runtimes()}
 
 
 def test_every_file_of_a_library_is_read():
+    hosts = [runtime_named(name) for name in runtimes()]
+    libraries = [library for host in hosts for library in (host, *host.backends)]
+    of_rows = {path for library in libraries for path in library.table_files()}
     for name in LIBRARIES:
         code = "".join(path.read_text("utf-8") for path in (FOLDER / name).glob("*.py"))
         for path in (FOLDER / name / "tables").glob("*.*"):
-            assert f'{path.name}"' in code, path
+            assert path in of_rows or f'{path.name}"' in code, path
 
 
 def test_code_and_templates_ask_only_for_settings_that_exist():

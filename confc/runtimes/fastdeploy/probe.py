@@ -4,23 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-# By number, since Python's enum lacks some names. Each with the devices that it may drive.
-BACKENDS = {
-    1: ("ort", ["cpu", "gpu"]),
-    2: ("tensorrt", ["gpu"]),
-    3: ("paddle", ["cpu", "gpu"]),
-    4: ("poros", []),
-    5: ("openvino", ["cpu"]),
-    6: ("lite", ["cpu", "kunlunxin", "ascend"]),
-    7: ("rknpu2", []),
-    8: ("sophgo", []),
-    9: ("horizon", []),
-}
+# In the order of their numbers, from 1, since Python's enum lacks some names.
+BACKENDS = ["ort", "tensorrt", "paddle", "poros", "openvino", "lite", "rknpu2", "sophgo", "horizon"]
+# What each may drive. The others need a model file of their vendor's.
+DEVICES = {"ort": ["cpu", "gpu"], "tensorrt": ["gpu"], "paddle": ["cpu", "gpu"]}
+DEVICES.update(openvino=["cpu"], lite=["cpu", "kunlunxin", "ascend"])
 
 
 def claims(fastdeploy: Any) -> dict[str, Any]:
     numbers = [int(backend) for backend in fastdeploy.C.get_available_backends()]
-    backends = dict(BACKENDS[n] for n in numbers if n in BACKENDS)
+    names = [BACKENDS[number - 1] for number in numbers if 0 < number <= len(BACKENDS)]
+    backends = {name: DEVICES.get(name, []) for name in names}
     found = [
         {"device": device, "backend": backend}
         for backend, devices in backends.items()

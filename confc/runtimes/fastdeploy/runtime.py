@@ -1,4 +1,4 @@
-"""FastDeploy's API, over the backends that it hosts, and the two that only it does."""
+"""FastDeploy's API, over the backends that it hosts, and Poros, which only it does."""
 
 import re
 from collections.abc import Mapping
@@ -32,7 +32,6 @@ class PorosFacts(Facts):
 class Poros(Backend):
     name = "poros"
     tables = ("poros.toml",)
-    facts = PorosFacts
 
     def derive(self, deployment: Deployment) -> PorosFacts:
         inputs, refused = deployment.inputs, deployment.inputs_refused
@@ -47,21 +46,6 @@ class Poros(Backend):
             poros_unshaped=not (inputs or refused),
             poros_mismatch=not refused and len(types) != len(samples),
         )
-
-
-@dataclass(frozen=True)
-class SophgoFacts(Facts):
-    wrong_tpu: bool
-
-
-class Sophgo(Backend):
-    name = "sophgo"
-    tables = ("sophgo.toml",)
-    facts = SophgoFacts
-
-    def derive(self, deployment: Deployment) -> SophgoFacts:
-        chip, made_for = deployment.get("sophgo.chip"), deployment.model.facts.chips
-        return SophgoFacts(wrong_tpu=bool(chip and made_for and chip.lower() not in made_for))
 
 
 class _Backends(NamedTuple):
@@ -86,18 +70,18 @@ class FastDeployFacts(Facts):
     nnadapter_properties: str | None
     rknn_runtime: str
     rknn_too_new: bool
+    wrong_tpu: bool
 
 
 class FastDeploy(Runtime):
     backends = (
         PaddleBackend(), OrtBackend(), OpenVinoBackend(), TensorRt(), LiteBackend(), Rknn(),
-        Poros(), Sophgo(),
+        Poros(),
     )  # fmt: skip
     tables = (
         "runtime.toml", "defaults.toml", "calls.toml", "calls_lite.toml", "calls_openvino.toml",
         "calls_ort.toml", "calls_paddle.toml", "calls_tensorrt.toml", "faults.toml", "rules.toml",
     )  # fmt: skip
-    facts = FastDeployFacts
 
     def derive(self, deployment: Deployment) -> FastDeployFacts:
         backend, model = deployment["backend"], deployment.model
@@ -107,6 +91,7 @@ class FastDeploy(Runtime):
         ranged = backend == "tensorrt" and not TensorRtFacts.of(deployment).unranged
         properties = deployment.entries("lite.nnadapter.properties").items()
         librknnrt = _BACKENDS.librknnrt[show_version(deployment.shared.version)]
+        tpu, made_for = deployment.get("sophgo.chip"), model.facts.chips
         return FastDeployFacts(
             has_params=model.params is not None,
             input_types=takes,
@@ -117,6 +102,7 @@ class FastDeploy(Runtime):
             needed_files=tuple(filter(None, map(deployment.get, DRIVER_FILES))),
             nnadapter_devices=",".join(deployment.get("lite.nnadapter.devices") or ()),
             nnadapter_properties="".join(f"{k}={as_text(v)};" for k, v in properties) or None,
+            wrong_tpu=bool(tpu and made_for and tpu.lower() not in made_for),
             rknn_runtime=librknnrt,
             rknn_too_new=backend == "rknpu2" and _minor(model.facts.converter) > _minor(librknnrt),
         )

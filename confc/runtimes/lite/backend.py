@@ -39,8 +39,6 @@ class LiteFacts(Facts):
 
 class LiteBackend(Backend):
     name = "lite"
-    tables = ("backend.toml",)
-    facts = LiteFacts
 
     def derive(self, deployment: Deployment) -> LiteFacts:
         model, hardware = deployment.model, self._hardware(deployment)

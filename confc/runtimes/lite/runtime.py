@@ -15,8 +15,6 @@ from confc.runtimes.lite.places import readable
 
 class Lite(Runtime):
     backends = (LiteBackend(own=True),)
-    tables = ("runtime.toml", "calls.toml", "rules.toml")
-    facts = ConfigFacts
     derive = staticmethod(derive)
     check = staticmethod(check)
 

@@ -5,4 +5,3 @@ from confc.runtimes.base import Backend
 
 class OrtBackend(Backend):
     name = "ort"
-    tables = ("backend.toml",)

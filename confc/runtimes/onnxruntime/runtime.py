@@ -40,8 +40,6 @@ class OrtFacts(Facts):
 
 class OnnxRuntime(Runtime):
     backends = (OrtBackend(own=True), TensorRt(), OpenVinoBackend())
-    tables = ("runtime.toml", "calls.toml", "rules.toml")
-    facts = OrtFacts
 
     def derive(self, deployment: Deployment) -> OrtFacts:
         engine = deployment["engine"]

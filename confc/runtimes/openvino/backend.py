@@ -21,8 +21,6 @@ class OpenVinoFacts(Facts):
 
 class OpenVinoBackend(Backend):
     name = "openvino"
-    tables = ("backend.toml",)
-    facts = OpenVinoFacts
 
     def derive(self, deployment: Deployment) -> OpenVinoFacts:
         device, inputs = deployment["openvino.device"], deployment.inputs

@@ -22,8 +22,6 @@ class CoreFacts(Facts):
 
 class OpenVino(Runtime):
     backends = (OpenVinoBackend(own=True),)
-    tables = ("runtime.toml", "calls.toml", "rules.toml")
-    facts = CoreFacts
 
     def derive(self, deployment: Deployment) -> CoreFacts:
         device, precision = deployment["openvino.device"], deployment["precision"]

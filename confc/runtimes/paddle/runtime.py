@@ -38,7 +38,6 @@ class Paddle(Runtime):
         "runtime.toml", "defaults.toml", "calls.toml", "blocklists.toml", "faults.toml",
         "rules.toml",
     )  # fmt: skip
-    facts = PaddleFacts
     derive = staticmethod(derive)
 
     def lists(self) -> Mapping[str, Sequence[str]]:

@@ -18,8 +18,6 @@ class RknnFacts(Facts):
 
 class Rknn(Backend):
     name = "rknpu2"
-    tables = ("backend.toml",)
-    facts = RknnFacts
 
     def derive(self, deployment: Deployment) -> RknnFacts:
         chip, cores = deployment.get("rknpu.chip"), deployment.get("rknpu.cores") or "auto"

@@ -20,8 +20,6 @@ class TensorRtFacts(Facts):
 
 class TensorRt(Backend):
     name = "tensorrt"
-    tables = ("backend.toml",)
-    facts = TensorRtFacts
     can_calibrate = True
 
     def __init__(self, *, host_calibrates: bool = False) -> None:
