@@ -22,9 +22,8 @@ class _Failed(Exception):
 
 def check_templates(program: Program, report: Report) -> None:
     """The mistakes of a user's template show only when it is rendered."""
-    if program.templates:
-        for _ in render(program, report):
-            pass
+    for _ in render(program, report) if program.templates else ():
+        pass
 
 
 def build(

@@ -1,11 +1,14 @@
 """What confc has to say about a spec, and where in the spec."""
 
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
+
+if TYPE_CHECKING:
+    from confc.ir import Deployment, Scope, Target
 
 Severity = Literal["error", "warning", "note"]
 KeyPath = tuple[str | int, ...]
+_About: TypeAlias = "Target | Deployment | None"
 
 
 class Span(NamedTuple):
@@ -86,19 +89,6 @@ class Diagnostic:
     _span: Span | None = field(default=None, repr=False, compare=False)
 
 
-class Subject(Protocol):
-    """What a diagnostic is about: a target or a deployment."""
-
-    @property
-    def labels(self) -> Sequence[str]: ...
-
-    @property
-    def allowed(self) -> Collection[str]: ...
-
-
-_About = Subject | None
-
-
 class Problem(Exception):
     """A cause, and its fix."""
 
@@ -119,7 +109,7 @@ class UsageError(Problem, ValueError):
     """A wrong call, such as for a target that the spec does not have."""
 
 
-def is_allowed(code: str, subject: Subject) -> bool:
+def is_allowed(code: str, subject: "Scope") -> bool:
     return code in subject.allowed or code.partition("/")[0] in subject.allowed
 
 

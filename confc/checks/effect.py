@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from confc.diagnostics import Report
-from confc.ir import Deployment, Setting, Settings, Target
+from confc.ir import Deployment, Setting, Target
 from confc.rules.conditions import Condition
 from confc.spec.layers import is_override
 from confc.spec.normalise import REFUSED
@@ -33,17 +33,13 @@ class Effects:
         for deployment in lowered.deployments:
             result = settled.get(deployment.name)
             for layer in deployment.layers:
-                idle = self._idle_of(layer)
+                if (idle := self._idle.get(id(layer))) is None:
+                    valid = ((k, s) for k, s in layer.items() if s.value is not REFUSED)
+                    idle = self._idle[id(layer)] = {k: s for k, s in valid if self._key(k).concerns}
                 for key in [key for key in idle if _may_concern(self._key(key), result)]:
                     del idle[key]
                 if idle and result and selected:
                     self._reached.setdefault(id(layer), []).append(result)
-
-    def _idle_of(self, layer: Settings) -> dict[str, Setting]:
-        if id(layer) not in self._idle:
-            valid = ((k, setting) for k, setting in layer.items() if setting.value is not REFUSED)
-            self._idle[id(layer)] = {k: setting for k, setting in valid if self._key(k).concerns}
-        return self._idle[id(layer)]
 
     def report(self, report: Report) -> None:
         for layer, deployments in self._reached.items():

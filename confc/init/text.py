@@ -16,9 +16,6 @@ from confc.outputs.engine import render_template
 from confc.runtimes import runtimes
 from confc.words import show, show_key
 
-# For a range that the user has yet to fill in: of the batch, and of any other dimension.
-_EXAMPLE_SIZES = {"min": (1, 32), "opt": (1, 224), "max": (8, 1024)}
-
 
 class DraftModel(NamedTuple):
     """One `[models.NAME]`."""
@@ -79,7 +76,7 @@ def spec_text(models: Sequence[DraftModel], targets: Mapping[Choice, Sequence[Dr
         stem = choice.device if len(targets) == 1 else f"{choice.runtime.name}_{choice.device}"
         taken.append(_free_name(stem, "target", taken))
         named.append((taken[-1], choice, [model.name for model in deployed]))
-    helpers = {"show": show, "show_key": show_key, "pinnable": _pinnable, "example": _example_range}
+    helpers = {"show": show, "show_key": show_key, "pinnable": _pinnable}
     return render_template("init/spec.toml.j2", {"models": models, "targets": named, **helpers})
 
 
@@ -87,7 +84,3 @@ def _pinnable(tensor: Tensor) -> bool:
     """Whether its shape is fixed, and a spec can hold it and its name."""
     shape = tensor.shape
     return bool(shape and min(shape) > 0 and max(shape) < 2**31 and tensor.name.isprintable())
-
-
-def _example_range(tensor: Tensor) -> dict[str, tuple[int, ...]]:
-    return {bound: tensor.filled(*sizes) for bound, sizes in _EXAMPLE_SIZES.items()}

@@ -63,10 +63,8 @@ class Message:
 
     def integers(self, number: int) -> list[int]:
         """A repeated integer, packed or not."""
-        values = []
-        for _, value in self.fields(number):
-            values += [value] if isinstance(value, int) else value.unpacked()
-        return values
+        parts = ([v] if isinstance(v, int) else v.unpacked() for _, v in self.fields(number))
+        return [value for part in parts for value in part]
 
     def string(self, number: int) -> str:
         found = self.child(number)

@@ -21,8 +21,6 @@ def expand_paths(
         nonlocal failed
         if not isinstance(text, str):
             return tuple(expand(path, at.inner(index)) for index, path in enumerate(text))
-        if "{" not in text and "}" not in text:
-            return text
         if strange := [found for found in _BRACES.findall(text) if found not in meanings]:
             help = "a path may hold {model} and {target}; write {{ and }} for the braces themselves"
             message = f"{brief(strange[0])} is not a placeholder"

@@ -91,11 +91,9 @@ def _one_of(key: str, wanted: list[Any]) -> Test:
 
     def test(values: Values) -> bool:
         value: Any = values.get(key)
-        return not exact.isdisjoint(value) if type(value) in _MANY else value in exact
+        items = value if type(value) in _MANY else (value,)
+        if prefixes and any(type(item) is str and item.startswith(prefixes) for item in items):
+            return True
+        return not exact.isdisjoint(items)
 
-    def test_prefixes(values: Values) -> bool:
-        value: Any = values.get(key)
-        items = value if type(value) in _MANY else [value]
-        return test(values) or any(type(i) is str and i.startswith(prefixes) for i in items)
-
-    return test_prefixes if prefixes else test
+    return test

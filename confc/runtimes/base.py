@@ -32,6 +32,7 @@ class About(NamedTuple):
     marker: str = ""  # a file of the module, where another project has the same name
     spellings: tuple[str, ...] = ()
     read_on_import: tuple[str, ...] = ()  # patterns of the variables that it reads only once
+    no_telemetry: Mapping[str, str] = {}  # the variables that trials run it with
     variables_follow: tuple[str, ...] = ()  # the settings for which confc may add variables
     platforms: Mapping[str, tuple[str, ...]] = {}  # `available`, where some backend is lacking
     reserved: Mapping[str, tuple[str, ...]] = {}

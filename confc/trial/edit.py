@@ -51,7 +51,7 @@ def _edited(spec: Path, content: bytes, overrides: Sequence[str], winners: Winne
         (wanted[label], unit)
         for label, unit in _units(spec, content, overrides).items()
         # Without the variables, which its neighbours bring.
-        if unit.behaviour._replace(env="") != wanted[label].behaviour._replace(env="")
+        if unit.behaviour[:-1] != wanted[label].behaviour[:-1]
     ]:
         before, after = (unit.deployment for unit in changed[0])
         pins = {
@@ -92,9 +92,7 @@ def add_to_cell(content: bytes, target: str, model: str, settings: Mapping[str, 
         at, addition = _insertion(plain, cell, (*cell, *key.split(".")), value)
         # Back from an offset in the plain text to one in the text as it is.
         for match in re.finditer("\r\n", text):
-            if match.start() >= at:
-                break
-            at += 1
+            at += match.start() < at
         text = text[:at] + addition.replace("\n", newline) + text[at:]
     return encode_like(text, content)
 

@@ -16,10 +16,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from confc.runtimes import runtimes
+
 SCRIPT = Path(__file__).parent / "scripts" / "worker.py"
 MARK = b"confc-reply "
 
-_NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "OPENVINO_TELEMETRY_OPTOUT": "1"}
+_NO_TELEMETRY = {k: v for about in runtimes().values() for k, v in about.no_telemetry.items()}
 _LOG_TAIL = 4000
 _Worker = TypeVar("_Worker", bound="Worker")
 

@@ -11,15 +11,6 @@ from confc.resolve.files import ModelFiles
 from confc.words import show, show_key
 
 
-class Behaviour(NamedTuple):
-    """Equal for two units that would do the same."""
-
-    path: str
-    calls: str
-    threads: object
-    env: str
-
-
 class Unit(NamedTuple):
     program: Program
     target: Target
@@ -34,10 +25,11 @@ class Unit(NamedTuple):
         return self.deployment.model.dialect if key == "format" else self.deployment.get(key)
 
     @property
-    def behaviour(self) -> Behaviour:
+    def behaviour(self) -> tuple[object, ...]:
+        """Equal for two units that would do the same. The last part is their variables."""
         deployment, env = self.deployment, repr(self.target.env)
         calls = [(call.name, call.args, call.spellings) for call in deployment.calls]
-        return Behaviour(deployment.model.path, repr(calls), deployment.get("threads"), env)
+        return deployment.model.path, repr(calls), deployment.get("threads"), env
 
 
 def units(program: Program) -> list[Unit]:
