@@ -133,7 +133,7 @@ def test_each_kind_of_target_converts_to_a_nb_that_it_accepts(tmp_path):
         assert harness.check(tmp_path, text) == []
         kernels = read_model(tmp_path / f"-a $b/`{kind}`.nb").facts.kernels
         assert any(place.startswith(kind) for places in kernels.values() for place in places)
-    assert kernels["pool2d"] == ["arm/float/nchw"]
+    assert kernels["pool2d"] == ("arm/float/nchw",)
 
 
 def test_the_script_names_a_missing_model(tmp_path):
