@@ -28,6 +28,6 @@ def inspect_model(path: str, report: Report) -> dict[str, Any]:
         "version": info.version,
         "quantized": info.quantized,
         "inputs": [{"name": t.name, "dtype": t.dtype, "shape": t.shape} for t in info.inputs],
-        "outputs": info.outputs,
+        "outputs": info.output_names,
         "ops": sorted(info.ops),
     }

@@ -1,7 +1,7 @@
 """The checks that hold for every runtime, one module for each kind of mistake."""
 
 from confc.checks.env import check_letter_case
-from confc.checks.inputs import check_shapes
+from confc.checks.inputs import check_inputs
 from confc.checks.rules import check_passthroughs, check_platform, check_rules
 from confc.diagnostics import Report
 from confc.ir import Target
@@ -15,9 +15,7 @@ def check(target: Target, runtime: Runtime, report: Report) -> None:
         rows, values = runtime.rows(deployment.shared.uses), answers(deployment)
         check_rules(deployment, rows, values, report)
         check_platform(deployment, report)
-        for name, shapes in deployment.inputs.items():
-            if deployment.written(f"inputs.{name}"):
-                check_shapes(name, shapes, deployment, report)
+        check_inputs(deployment, report)
         check_passthroughs(deployment, rows, values, runtime.about.title, report)
         for library in (*runtime.used(deployment.shared.uses), runtime):
             library.check(deployment, report)

@@ -5,7 +5,13 @@ from confc.ir import Deployment, Shapes
 from confc.words import brief, listing, show, show_key, suggest
 
 
-def check_shapes(name: str, shapes: Shapes, deployment: Deployment, report: Report) -> None:
+def check_inputs(deployment: Deployment, report: Report) -> None:
+    for name, shapes in deployment.inputs.items():
+        if deployment.written(f"inputs.{name}"):
+            _check_shapes(name, shapes, deployment, report)
+
+
+def _check_shapes(name: str, shapes: Shapes, deployment: Deployment, report: Report) -> None:
     declared = deployment.model.declared
     key, at = show_key(("inputs", name)), deployment.at(f"inputs.{name}")
     if declared and name not in declared:

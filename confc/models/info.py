@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 
 from confc.diagnostics import Problem
 
-Dialect = Literal["pir", "pdmodel", "nb", "onnx", "torchscript", "rknn", "sophgo", "horizon"]
+Dialect = Literal[
+    "pir", "pdmodel", "nb", "onnx", "ort", "openvino", "torchscript", "rknn", "sophgo", "horizon"
+]
 FloatType = Literal["fp32", "fp16", "bf16"]
 
 
@@ -14,6 +16,9 @@ class Tensor(NamedTuple):
     name: str
     dtype: str = ""  # numpy's name, or "" if unknown
     shape: tuple[int, ...] | None = None  # -1 for a dynamic dimension; None if the rank is unknown
+    dim_names: tuple[str | None, ...] = ()  # of each dimension; empty if none has a name
+    optional: bool = False  # a request may leave it out, or a result may lack it
+    container: Literal["", "sequence", "map"] = ""  # then `dtype` and `shape` are unknown
 
     @property
     def static(self) -> bool:
@@ -53,14 +58,42 @@ class ModelFacts:
     kernels: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
 
 
+class OpUse(NamedTuple):
+    """One way in which an ONNX model uses an op. Nodes that differ only in name share one."""
+
+    domain: str  # "" for ONNX's own
+    op: str
+    opset: int
+    # Such as "float32", "seq(int64)" or "optional(bool)"; "" where left out, and "?" if unknown.
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    modes: tuple[tuple[str, str], ...] = ()  # the attributes that choose an algorithm
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """What it takes to judge whether a backend can run an ONNX model."""
+
+    uses: Mapping[OpUse, str] = field(default_factory=dict)  # each with its first node's name
+    unused_inputs: tuple[str, ...] = ()  # that no output depends on
+    passed_through: tuple[str, ...] = ()  # inputs that reach an output unchanged
+    weights_listed: bool = False  # among the inputs
+
+
 class ModelInfo(NamedTuple):
     format: Dialect
     version: str = ""  # for people; programs read `facts`
     inputs: tuple[Tensor, ...] = ()  # empty where the format does not tell
-    outputs: tuple[str, ...] = ()
+    outputs: tuple[Tensor, ...] = ()
     ops: frozenset[str] = frozenset()  # of every block and subgraph
     quantized: bool = False
     facts: ModelFacts = ModelFacts()
+    defaulted: tuple[Tensor, ...] = ()  # further inputs, for which the file holds a value
+    graph: Graph = Graph()
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return tuple(tensor.name for tensor in self.outputs)
 
 
 class ModelError(Problem):

@@ -46,12 +46,13 @@ def read(view: FileView) -> ModelInfo:
     places = sorted(set().union(*kernels.values()))
     variables = {var.string(_VAR_NAME): var for var in blocks[0].tables(_BLOCK_VARS)}
     feeds = _by_column([op for name, op in ops if name == "feed"], _OP_OUTPUTS)
+    fetches = _by_column([op for name, op in ops if name == "fetch"], _OP_INPUTS)
     by_op = {name: tuple(sorted(kernels[name])) for name in sorted(kernels)}
     return ModelInfo(
         format="nb",
         version=version,
         inputs=tuple(_input(name, variables.get(name)) for name in feeds),
-        outputs=tuple(_by_column([op for name, op in ops if name == "fetch"], _OP_INPUTS)),
+        outputs=tuple(map(Tensor, fetches)),
         ops=frozenset(kernels),
         quantized=any("/int8/" in place for place in places) or paddle.is_quantized(kernels),
         facts=ModelFacts(converter=converter, places=tuple(places), kernels=by_op),

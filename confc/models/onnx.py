@@ -19,7 +19,8 @@ _TENSOR_DIMS, _TENSOR_DTYPE, _TENSOR_NAME, _TENSOR_EXTERNAL = 1, 2, 8, 13
 _SPARSE_VALUES = 1
 _ENTRY_KEY, _ENTRY_VALUE = 1, 2
 _VALUE_NAME, _VALUE_TYPE = 1, 2
-_TYPE_TENSOR, _TYPE_DTYPE, _TYPE_SHAPE, _SHAPE_DIM, _DIM_VALUE = 1, 1, 2, 1, 1
+_TYPE_TENSOR, _TYPE_SEQUENCE, _TYPE_MAP, _TYPE_OPTIONAL, _ELEMENT = 1, 4, 5, 9, 1
+_TYPE_DTYPE, _TYPE_SHAPE, _SHAPE_DIM, _DIM_VALUE, _DIM_NAME = 1, 2, 1, 1, 2
 
 _DTYPES = detect.numbered_types("onnx")
 _BUILT_IN_DOMAIN = re.compile(r"ai\.onnx(\.ml|\.preview.*)?|com\.(microsoft|ms)(\..*)?")
@@ -112,15 +113,17 @@ def read(view: FileView) -> ModelInfo:
 
     # Before IR 3 the opset was implied. A model of other domains alone has none.
     opset = opsets.get("ai.onnx", 0) if opsets else 1
-    inputs = map(_input, graph.children(_GRAPH_INPUT))
+    inputs = list(map(_declared, graph.children(_GRAPH_INPUT)))
+    # Before IR 4 every weight had to be listed among the inputs, and none could be fed.
+    defaulted = [tensor for tensor in inputs if tensor.name in weights and ir_version >= 4]
     foreign = (pair for pair in contents.foreign if not _BUILT_IN_DOMAIN.fullmatch(pair[0]))
     custom = (f"{domain}:{op}" for domain, op in foreign if domain not in defined)
     return ModelInfo(
         format="onnx",
         version=f"IR {ir_version}, opset {opset}",
-        # Old exporters list the weights among the inputs; nobody feeds those.
         inputs=tuple(tensor for tensor in inputs if tensor.name not in weights),
-        outputs=tuple(value.string(_VALUE_NAME) for value in graph.children(_GRAPH_OUTPUT)),
+        defaulted=tuple(tensor._replace(optional=True) for tensor in defaulted),
+        outputs=tuple(map(_declared, graph.children(_GRAPH_OUTPUT))),
         ops=frozenset(contents.ops),
         quantized=any(map(_QUANTIZED_OP.search, contents.ops)),
         facts=ModelFacts(
@@ -134,13 +137,21 @@ def read(view: FileView) -> ModelInfo:
     )
 
 
-def _input(value: Message) -> Tensor:
-    name = value.string(_VALUE_NAME)
-    tensor = value.child(_VALUE_TYPE, _TYPE_TENSOR)
-    if tensor is None:  # a sequence or a map
-        return Tensor(name)
-    dtype = _DTYPES.get(tensor.integer(_TYPE_DTYPE), "")
+def _declared(value: Message) -> Tensor:
+    """An input or an output."""
+    kind = value.child(_VALUE_TYPE)
+    inner = kind and kind.child(_TYPE_OPTIONAL, _ELEMENT)
+    found, kind = Tensor(value.string(_VALUE_NAME), optional=bool(inner)), inner or kind
+    if kind and kind.child(_TYPE_SEQUENCE):
+        return found._replace(container="sequence")
+    if kind and kind.child(_TYPE_MAP):
+        return found._replace(container="map")
+    if not (tensor := kind and kind.child(_TYPE_TENSOR)):
+        return found
+    found = found._replace(dtype=_DTYPES.get(tensor.integer(_TYPE_DTYPE), ""))
     if (shape := tensor.child(_TYPE_SHAPE)) is None:
-        return Tensor(name, dtype)
-    dims = (max(dim.integer(_DIM_VALUE, -1), -1) for dim in shape.children(_SHAPE_DIM))
-    return Tensor(name, dtype, tuple(dims))
+        return found
+    dims = list(shape.children(_SHAPE_DIM))
+    sizes = tuple(max(dim.integer(_DIM_VALUE, -1), -1) for dim in dims)
+    names = tuple(dim.string(_DIM_NAME) or None for dim in dims)
+    return found._replace(shape=sizes, dim_names=names if any(names) else ())

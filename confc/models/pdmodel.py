@@ -29,13 +29,13 @@ def read(view: FileView) -> ModelInfo:
     feeds = _by_column([op for name, op in ops if name == "feed"], _OP_OUTPUT)
     fetches = _by_column([op for name, op in ops if name == "fetch"], _OP_INPUT)
 
-    inputs = {name: Tensor(name) for name in feeds}
+    ends = {name: Tensor(name) for name in (*feeds, *fetches)}
     elements: Counter[str] = Counter()
     for block in blocks:
         for var in block.children(_BLOCK_VAR):
-            if block is blocks[0] and (name := var.string(_VAR_NAME)) in inputs:
-                inputs[name] = _tensor(var)
-            elif _is_weight(var):
+            if block is blocks[0] and (name := var.string(_VAR_NAME)) in ends:
+                ends[name] = _tensor(var)
+            if _is_weight(var):
                 tensor = _tensor(var)
                 elements[tensor.dtype] += element_count(tensor.shape or ())
 
@@ -45,8 +45,8 @@ def read(view: FileView) -> ModelInfo:
     return ModelInfo(
         format="pdmodel",
         version=version,
-        inputs=tuple(inputs.values()),
-        outputs=tuple(fetches),
+        inputs=tuple(ends[name] for name in dict.fromkeys(feeds)),
+        outputs=tuple(ends[name] for name in fetches),
         ops=names,
         quantized=paddle.is_quantized(names),
         facts=ModelFacts(

@@ -58,7 +58,7 @@ def _describe(document: Any) -> ModelInfo:
         format="pir",
         version=f"PIR version {version}",
         inputs=tuple(_result(_exactly(str, _attribute(op, "name")), op) for op in feeds),
-        outputs=tuple(_exactly(str, _attribute(op, "name")) for op in fetches),
+        outputs=tuple(_result(_exactly(str, _attribute(op, "name")), op) for op in fetches),
         ops=frozenset(names),
         quantized=paddle.is_quantized(names),
         facts=ModelFacts(pir_version=version, has_weights=bool(elements), float_type=precision),

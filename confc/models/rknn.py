@@ -50,7 +50,7 @@ def _describe(description: Any, dynamic: bool) -> ModelInfo:
         version=f"rknn-toolkit {converter}" if converter else "",
         # The runtime converts whatever type it is fed, so an input has none.
         inputs=tuple(Tensor(_text(tensor["url"]), "", shape(tensor)) for tensor in side("input")),
-        outputs=tuple(_text(tensor["url"]) for tensor in side("output")),
+        outputs=tuple(Tensor(_text(tensor["url"])) for tensor in side("output")),
         quantized=any(tensor.get("dtype", {}).get("qnt_method") for tensor in tensors.values()),
         facts=ModelFacts(chips=tuple(chips), converter=converter),
     )

@@ -32,7 +32,7 @@ def read(view: FileView) -> ModelInfo:
         format="sophgo",
         version=f"bmodel {model.string(_MODEL_VERSION)}",
         inputs=inputs,
-        outputs=tuple(tensor.string(_TENSOR_NAME) for tensor in outputs),
+        outputs=tuple(Tensor(tensor.string(_TENSOR_NAME)) for tensor in outputs),
         # Only a lower bound: a quantised network may still take floats.
         quantized=any(tensor.dtype == "int8" for tensor in inputs),
         facts=ModelFacts(chips=(chip,) if chip else ()),

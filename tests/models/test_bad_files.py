@@ -130,7 +130,7 @@ def survives(path, data, reader=read_model):
     except ModelError:
         return False
     if reader is read_model:
-        names = [*info.ops, *info.outputs, *(tensor.name for tensor in info.inputs)]
+        names = [*info.ops, *info.output_names, *(tensor.name for tensor in info.inputs)]
         json.dumps([info.version, names, vars(info.facts)], ensure_ascii=False).encode()
     return True
 

@@ -30,8 +30,8 @@ def assert_agrees(path):
     )
     info = read_model(path)
     assert info.format == "onnx"
-    assert info.inputs == inputs
-    assert info.outputs == tuple(value.name for value in model.graph.output)
+    assert [tensor[:3] for tensor in info.inputs] == [tensor[:3] for tensor in inputs]
+    assert info.output_names == tuple(value.name for value in model.graph.output)
     assert info.ops == {node.op_type for node in model.graph.node}
     assert info.facts.ir_version == model.ir_version
     assert info.facts.opset == next(o.version for o in model.opset_import if not o.domain)
@@ -79,7 +79,10 @@ def test_a_weight_among_the_inputs_is_no_input(tmp_path):
 def test_inputs_of_unknown_rank(tmp_path):
     sequence = helper.make_tensor_sequence_value_info("s", TensorProto.FLOAT, [1])
     path = saved(tmp_path, graph([node("Relu")], [value("x", shape=None), sequence]))
-    assert read_model(path).inputs == (Tensor("x", "float32", None), Tensor("s", "", None))
+    assert read_model(path).inputs == (
+        Tensor("x", "float32", None),
+        Tensor("s", container="sequence"),
+    )
 
 
 def test_ops_of_subgraphs_and_functions(tmp_path):
@@ -153,7 +156,23 @@ def test_two_gigabytes_of_weights_are_not_read(tmp_path, monkeypatch):
     info = read_model(path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert info.inputs == (Tensor("x", "float32", (-1, 3, -1, -1)),)
+    assert info.inputs == (Tensor("x", "float32", (-1, 3, -1, -1), ("n", None, "h", "w")),)
     assert info.facts.float_type == "fp16"
     assert 0 < sum(reads) < 10_000_000
     assert peak < 5_000_000
+
+
+def test_the_signature_has_defaults_optionals_and_containers(tmp_path):
+    floats = helper.make_tensor_type_proto(TensorProto.FLOAT, ["n"])
+    maybe = helper.make_value_info("maybe", helper.make_optional_type_proto(floats))
+    table = helper.make_value_info("table", helper.make_map_type_proto(TensorProto.INT64, floats))
+    weight = helper.make_tensor("w", TensorProto.FLOAT, [1], [1.0])
+    whole = graph([node("Relu")], [value("w"), maybe, table], [weight])
+    info = read_model(saved(tmp_path, whole))
+    assert info.inputs == (
+        Tensor("maybe", "float32", (-1,), ("n",), optional=True),
+        Tensor("table", container="map"),
+    )
+    assert info.defaulted == (Tensor("w", "float32", (1,), optional=True),)
+    assert info.outputs == (Tensor("y", "float32", (1,)),)
+    assert read_model(saved(tmp_path, whole, ir_version=3)).defaulted == ()

@@ -89,7 +89,7 @@ CONVERT = """
 def summary(path):
     info = read_model(path)
     inputs = [[tensor.name, tensor.dtype, list(tensor.shape)] for tensor in info.inputs]
-    return {"ops": sorted(info.ops), "inputs": inputs, "outputs": list(info.outputs)}
+    return {"ops": sorted(info.ops), "inputs": inputs, "outputs": list(info.output_names)}
 
 
 @pytest.mark.runtime
@@ -135,7 +135,7 @@ def test_a_fresh_conversion_by_lite(tmp_path):
         info = read_model(tmp_path / f"{name}.nb")
         assert [tensor.name for tensor in info.inputs] == inputs
         assert info.facts.kernels["conv2d"] == (place,)
-    assert list(read_model(tmp_path / "x86.nb").outputs) == outputs
+    assert list(read_model(tmp_path / "x86.nb").output_names) == outputs
 
 
 @pytest.mark.parametrize(

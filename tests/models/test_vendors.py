@@ -17,7 +17,7 @@ def read(folder, name, data):
 def test_rknn():
     info = read_model(MODELS / "matmul-rk3588.rknn")
     assert (info.facts.chips, info.facts.converter) == (("rk3588",), "2.5.0")
-    assert (info.inputs, info.outputs) == ((Tensor("x", "", (1, 4)),), ("y",))
+    assert (info.inputs, info.output_names) == ((Tensor("x", "", (1, 4)),), ("y",))
     assert not info.quantized
 
 
@@ -54,7 +54,7 @@ def test_encrypted_rknn_names_no_chip(tmp_path):
 def test_bmodel(tmp_path, data, shape):
     info = read(tmp_path, "m.bmodel", data)
     assert (info.format, info.facts.chips) == ("sophgo", ("bm1684x",))
-    assert (info.inputs, info.outputs) == ((Tensor("image", "int8", shape),), ("boxes",))
+    assert (info.inputs, info.output_names) == ((Tensor("image", "int8", shape),), ("boxes",))
 
 
 def test_torchscript(tmp_path):

@@ -40,6 +40,7 @@ class OrtFacts(Facts):
 
 class OnnxRuntime(Runtime):
     backends = (OrtBackend(own=True), TensorRt(), OpenVinoBackend())
+    tables = ("runtime.toml", "calls.toml", "rules.toml", "trial.toml")
 
     def derive(self, deployment: Deployment) -> OrtFacts:
         engine = deployment["engine"]
