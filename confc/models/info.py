@@ -41,7 +41,6 @@ class ModelFacts:
     ir_version: int | None = None
     opset: int | None = None
     ml_opset: int | None = None
-    custom_ops: tuple[str, ...] = ()  # as DOMAIN:OP
     # Each file's least size.
     external_data: Mapping[str, int] = field(default_factory=dict, hash=False)
     # Paddle
@@ -67,7 +66,11 @@ class OpUse(NamedTuple):
     # Such as "float32", "seq(int64)" or "optional(bool)"; "" where left out, and "?" if unknown.
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
-    modes: tuple[tuple[str, str], ...] = ()  # the attributes that choose an algorithm
+    modes: tuple[tuple[str, str], ...] = ()  # the attributes and inputs that choose an algorithm
+
+    @property
+    def name(self) -> str:
+        return f"{self.domain}:{self.op}" if self.domain else self.op
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +78,9 @@ class Graph:
     """What it takes to judge whether a backend can run an ONNX model."""
 
     uses: Mapping[OpUse, str] = field(default_factory=dict)  # each with its first node's name
-    unused_inputs: tuple[str, ...] = ()  # that no output depends on
-    passed_through: tuple[str, ...] = ()  # inputs that reach an output unchanged
-    weights_listed: bool = False  # among the inputs
+    unused_inputs: tuple[str, ...] = ()  # that no node reads, and that are no output
+    copies: tuple[tuple[str, str, str], ...] = ()  # the op, input and output of each idle node
+    listed_inputs: tuple[str, ...] = ()  # in the file's order, with the weights among them
 
 
 class ModelInfo(NamedTuple):

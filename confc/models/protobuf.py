@@ -7,6 +7,7 @@ from confc.models.view import CutShort, Damaged, FileView
 _VARINT, _BYTES = 0, 2
 _FIXED_WIDTHS = {1: 8, 5: 4}
 _AHEAD = 256
+_SHORT = 2048
 _LONGEST_VARINT = 10
 _LONGEST_VALUE = 1 << 16  # of a name or a list of dimensions
 
@@ -46,6 +47,22 @@ class Message:
                 yield number, Message(view, position - length, position)
             elif number in wanted and wire == _VARINT:
                 yield number, _signed(value)
+
+    def strings(self) -> list[tuple[int, bytes | None]]:
+        """Each length-delimited field's number and bytes, or None for those of a long one."""
+        data = self.view.peek(self.start, min(self.end - self.start, _SHORT))
+        found: list[tuple[int, bytes | None]] = []
+        at, size = 0, len(data)
+        # As `fields`, for what nearly every node of a graph is made of, at a fifth of the cost.
+        while at + 1 < size and 8 < (key := data[at]) < 0x80 and key & 7 == _BYTES:
+            if (end := at + 2 + data[at + 1]) > size or data[at + 1] >= 0x80:
+                break
+            found.append((key >> 3, data[at + 2 : end]))
+            at = end
+        if self.start + at < self.end:
+            for number, value in Message(self.view, self.start + at, self.end).messages(*range(16)):
+                found.append((number, value._bytes() if value.end - value.start < _SHORT else None))
+        return found
 
     def messages(self, *wanted: int) -> Iterator[tuple[int, "Message"]]:
         return ((n, value) for n, value in self.fields(*wanted) if isinstance(value, Message))

@@ -14,6 +14,7 @@ from confc.resources import TABLES
 from confc.rules.loader import parse
 from confc.rules.rows import Engine, Rows, join_rows, load_rows
 from confc.rules.vocabulary import Vocabulary, version
+from confc.runtimes.kernels import Kernels
 from confc.spec.schema import Extension, SpecSchema
 from confc.words import show_version
 
@@ -137,6 +138,13 @@ class Runtime(Library):
     def settled_by_facts(self, deployment: Deployment) -> Mapping[str, Any]:
         """The values of the settings that no default can give, since they follow from facts."""
         return {}
+
+    def kernels(self, deployment: Deployment) -> Kernels | None:
+        """The ONNX ops that it can run; None without a table, or for a model that is too new.
+
+        It may ask only about the model, the version, `device`, `backend` and `engine`.
+        """
+        return None
 
     def explain(self, deployment: Deployment) -> Mapping[str, list[str]]:
         """Further sections of `confc explain`, by their headings."""

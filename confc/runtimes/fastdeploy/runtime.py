@@ -3,15 +3,16 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, Facts, as_text
-from confc.rules.loader import read_table
 from confc.runtimes.base import Backend, Runtime
+from confc.runtimes.fastdeploy.ends import BACKENDS, check_ends
 from confc.runtimes.fastdeploy.model_classes import TABLES, check_model_class
+from confc.runtimes.kernels import Kernels
 from confc.runtimes.lite.backend import DRIVER_FILES, LiteBackend
-from confc.runtimes.onnxruntime.backend import OrtBackend
+from confc.runtimes.onnxruntime.backend import OrtBackend, ort_kernels
 from confc.runtimes.openvino.backend import OpenVinoBackend, OpenVinoFacts
 from confc.runtimes.ops import TO_ONNX, Converter
 from confc.runtimes.paddle.backend import PaddleBackend
@@ -48,13 +49,7 @@ class Poros(Backend):
         )
 
 
-class _Backends(NamedTuple):
-    usual_input_types: tuple[str, ...]
-    input_types: Mapping[str, tuple[str, ...]]
-    librknnrt: Mapping[str, str]
-
-
-_BACKENDS = read_table(TABLES / "backends.toml", _Backends)
+_OPENVINO_KERNELS = (TABLES / "kernels_openvino.tsv",)
 
 
 @dataclass(frozen=True)
@@ -85,12 +80,12 @@ class FastDeploy(Runtime):
 
     def derive(self, deployment: Deployment) -> FastDeployFacts:
         backend, model = deployment["backend"], deployment.model
-        takes = _BACKENDS.input_types.get(backend, _BACKENDS.usual_input_types)
+        takes = BACKENDS.input_types.get(backend, BACKENDS.usual_input_types)
         types = {tensor.dtype for tensor in model.declared.values() if tensor.dtype}
         # Where a range is missing, by allow, FastDeploy builds and rebuilds its engine in the runs.
         ranged = backend == "tensorrt" and not TensorRtFacts.of(deployment).unranged
         properties = deployment.entries("lite.nnadapter.properties").items()
-        librknnrt = _BACKENDS.librknnrt[show_version(deployment.shared.version)]
+        librknnrt = BACKENDS.librknnrt[show_version(deployment.shared.version)]
         tpu, made_for = deployment.get("sophgo.chip"), model.facts.chips
         return FastDeployFacts(
             has_params=model.params is not None,
@@ -114,10 +109,19 @@ class FastDeploy(Runtime):
         drops = deployment["openvino.hint"] or deployment["openvino.device"] != "CPU"
         return {"threads": None} if drops else {}
 
+    def kernels(self, deployment: Deployment) -> Kernels | None:
+        if deployment["backend"] == "openvino":
+            return Kernels("FastDeploy's OpenVINO", deployment.shared.version, _OPENVINO_KERNELS)
+        if deployment["backend"] != "ort":
+            return None
+        kernels = ort_kernels(deployment, (1, 12), "FastDeploy's ONNX Runtime 1.12")
+        return kernels and kernels._replace(libraries="")
+
     def check(self, deployment: Deployment, report: Report) -> None:
         backend, version = deployment["backend"], deployment.shared.version
         table, help = TABLES / "paddle_ops.toml", f'set backend = "paddle"; or {TO_ONNX}'
         Converter(table, backend, self.name, version, help).check(deployment, report)
+        check_ends(deployment, report)
         check_model_class(deployment, report)
 
 

@@ -3,28 +3,17 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
 
 from confc.ir import Deployment, Facts, Shapes
-from confc.rules.loader import read_only_key
-from confc.runtimes.base import Release, Runtime
-from confc.runtimes.onnxruntime.backend import OrtBackend
+from confc.runtimes.base import Runtime
+from confc.runtimes.kernels import Kernels
+from confc.runtimes.onnxruntime.backend import OrtBackend, newest_model, ort_kernels
 from confc.runtimes.openvino.backend import OpenVinoBackend, OpenVinoFacts
 from confc.runtimes.tensorrt.backend import TensorRt, TensorRtFacts
+from confc.words import show_version
 
 _DEVICE_PROVIDERS = {"gpu": "CUDA", "directml": "Dml", "ascend": "CANN"}
 _ENGINE_PROVIDERS = {"tensorrt": "Tensorrt", "openvino": "OpenVINO"}
-
-
-class _Newest(NamedTuple):
-    since: Release
-    ir: int
-    opset: int
-    ml_opset: int
-
-
-_LIMITS = read_only_key(Path(__file__).parent / "tables/limits.toml", "newest", tuple[_Newest, ...])
 
 
 @dataclass(frozen=True)
@@ -44,7 +33,7 @@ class OnnxRuntime(Runtime):
 
     def derive(self, deployment: Deployment) -> OrtFacts:
         engine = deployment["engine"]
-        newest = max(row for row in _LIMITS if row.since <= deployment.shared.version)
+        newest = newest_model(deployment.shared.version)
         names = _ENGINE_PROVIDERS.get(engine), _DEVICE_PROVIDERS.get(deployment["device"])
         return OrtFacts(
             newest_ir=newest.ir,
@@ -55,6 +44,10 @@ class OnnxRuntime(Runtime):
             trt_excluded=",".join(deployment.get("tensorrt.disable_ops") or ()) or None,
             openvino_config=_config(deployment) if "openvino" in deployment.backends else None,
         )
+
+    def kernels(self, deployment: Deployment) -> Kernels | None:
+        version = deployment.shared.version
+        return ort_kernels(deployment, version, f"ONNX Runtime {show_version(version)}")
 
 
 def _trt_ranges(deployment: Deployment) -> dict[str, str]:

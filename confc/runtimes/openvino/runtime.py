@@ -8,16 +8,20 @@ from confc.diagnostics import Report
 from confc.ir import Deployment, Facts
 from confc.rules.loader import read_only_key
 from confc.runtimes.base import Runtime
+from confc.runtimes.kernels import Kernels
 from confc.runtimes.openvino.backend import TABLES, OpenVinoBackend, OpenVinoFacts
 from confc.runtimes.ops import Converter
+from confc.words import show_version
 
 _REFUSED = read_only_key(TABLES / "properties.toml", "refused", dict[str, tuple[str, ...]])
+_KERNELS = (TABLES / "kernels.tsv",)
 
 
 @dataclass(frozen=True)
 class CoreFacts(Facts):
     ov_type: Literal["f32", "f16", "bf16"]  # for int8, that of the layers that are not quantised
     foreign_properties: tuple[str, ...]
+    rankless_inputs: tuple[str, ...]  # that no static shape makes up for
 
 
 class OpenVino(Runtime):
@@ -27,7 +31,10 @@ class OpenVino(Runtime):
         device, precision = deployment["openvino.device"], deployment["precision"]
         half = precision == "fp16" or device.startswith("NPU")
         names, refused = OpenVinoFacts.of(deployment).properties, _REFUSED.get(device, ())
+        shaped = OpenVinoFacts.of(deployment).ov_shapes or ()
+        rankless = (t for t in deployment.model.declared.values() if t.shape is None)
         return CoreFacts(
+            rankless_inputs=tuple(t.name for t in rankless if not (t.optional or t.name in shaped)),
             ov_type="f16" if half else "bf16" if precision == "bf16" else "f32",
             foreign_properties=tuple(n for n in names if any(fnmatchcase(n, p) for p in refused)),
         )
@@ -35,3 +42,8 @@ class OpenVino(Runtime):
     def check(self, deployment: Deployment, report: Report) -> None:
         table, version = TABLES / "paddle_ops.toml", deployment.shared.version
         Converter(table, "openvino", self.name, version).check(deployment, report)
+
+    def kernels(self, deployment: Deployment) -> Kernels:
+        version = deployment.shared.version
+        title = f"OpenVINO {show_version(version)}"
+        return Kernels(title, version, _KERNELS, "openvino.extensions")

@@ -1,0 +1,1 @@
+"""Makes the tables of ONNX ops from the runtimes themselves."""

@@ -1,0 +1,164 @@
+"""ONNX Runtime's kernels: the CPU's from each wheel, and the GPUs' from the published lists."""
+
+import re
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from confc.runtimes import FOLDER, runtimes
+from confc.runtimes.onnxruntime.backend import newest_model
+from confc.words import parse_version, show_version
+from tools.kernel_tables import modes
+from tools.kernel_tables.schemas import CODES, ENDLESS, Schema, bare_model, functions, spans
+from tools.kernel_tables.schemas import type_name as name_of
+from tools.kernel_tables.table import Fact, write_table
+from tools.kernel_tables.wheels import Probe, ask, try_all
+
+Kernel = Sequence[Any]  # domain, op, first and last version, and the types of each parameter
+_FIRST_WITH_REGISTRY = "1.16"
+# Constants become weights, and the optimiser takes Dropout out.
+_NEED_NONE = {Fact(op, 1, ENDLESS, "runs") for op in ("Constant", "Dropout")}
+
+
+def write(source: Path) -> None:
+    tables: dict[str, dict[str, set[Fact]]] = defaultdict(dict)
+    for version in [(1, 12), *runtimes()["onnxruntime"].versions]:  # FastDeploy holds 1.12
+        release, lists = show_version(version), _published(source, version)
+        found = ask(
+            "onnxruntime", max(release, _FIRST_WITH_REGISTRY, key=parse_version), "registry"
+        )
+        newest = newest_model(version)
+        limits = defaultdict(lambda: 1, {"": newest.opset, "ai.onnx.ml": newest.ml_opset})
+        every = (Schema(**fields) for fields in found["schemas"])
+        schemas = [schema for schema in every if schema.since <= limits[schema.domain]]
+        own = version >= parse_version(_FIRST_WITH_REGISTRY)
+        cpu = set(_facts(schemas, found["kernels"] if own else lists["CPU"]))
+        cpu |= {*_NEED_NONE, *_inlined(release, schemas, limits, cpu)}
+        tables["cpu"][release] = _simplified(cpu) | modes.facts(
+            "onnxruntime", release, newest.opset
+        )
+        # A GPU may run the ops that a function is made of, whatever the CPU lacks.
+        made = [(s, last) for s, last in spans(schemas) if (s.name, s.since) in functions()]
+        inlined = {Fact(schema.name, schema.since, last, "runs") for schema, last in made}
+        for provider, name in ("CUDA", "cuda"), ("Dml", "directml"):
+            if kernels := lists.get(provider):
+                tables[name][release] = _simplified({*_facts(schemas, kernels), *inlined})
+    sources = {
+        "cpu": f"The registry of each wheel, and before {_FIRST_WITH_REGISTRY} its list of kernels",
+        "cuda": "docs/OperatorKernels.md of each release",
+        "directml": "docs/OperatorKernels.md of each release",
+    }
+    for name, table in tables.items():
+        write_table(FOLDER / f"onnxruntime/tables/kernels_{name}.tsv", sources[name], table)
+
+
+def _facts(schemas: Iterable[Schema], kernels: Iterable[Kernel]) -> Iterator[Fact]:
+    by_op = defaultdict(list)
+    for domain, op, *rest in kernels:
+        by_op[domain, op].append(rest)
+    for schema, end in spans(schemas):
+        options = []
+        for first, last, types in by_op[schema.domain, schema.op]:
+            # A kernel without a last version serves only the schema that it starts at.
+            if first == schema.since or first < schema.since <= last < ENDLESS:
+                options.append({name: set(map(name_of, some)) for name, some in types.items()})
+        for option in _merged(options):
+            yield Fact(schema.name, schema.since, end, _says(schema, option))
+
+
+def _merged(options: list[dict[str, set[str]]]) -> list[dict[str, set[str]]]:
+    """Kernels that differ in one parameter become one."""
+    for name in sorted({name for option in options for name in option}):
+        joined: dict[str, dict[str, set[str]]] = {}
+        for option in options:
+            rest = sorted((key, sorted(types)) for key, types in option.items() if key != name)
+            same = joined.setdefault(repr([name in option, rest]), dict(option))
+            if name in option:
+                same[name] = same[name] | option[name]
+        options = list(joined.values())
+    return options
+
+
+def _says(schema: Schema, option: Mapping[str, set[str]]) -> str:
+    """Only the parameters of which the kernel lacks some type."""
+    narrow = (p for p in option if schema.place(p) and not option[p] >= schema.allowed(p))
+    needs = sorted(f"{schema.place(p)}={','.join(sorted(option[p]))}" for p in narrow)
+    return " ".join(["runs", *needs])
+
+
+def _simplified(facts: set[Fact]) -> set[Fact]:
+    """Without the kernels whose types another has too."""
+
+    def needs(fact: Fact) -> dict[str, set[str]]:
+        pairs = (word.split("=") for word in fact.says.split()[1:])
+        return {place: set(types.split(",")) for place, types in pairs}
+
+    def covers(wide: Fact, narrow: Fact) -> bool:
+        if wide[:3] != narrow[:3] or wide == narrow:
+            return False
+        some = needs(narrow)
+        return all(place in some and some[place] <= types for place, types in needs(wide).items())
+
+    return {fact for fact in facts if not any(covers(other, fact) for other in facts)}
+
+
+def _inlined(
+    release: str, schemas: Sequence[Schema], limits: Mapping[str, int], known: set[Fact]
+) -> Iterator[Fact]:
+    """The types for which an op has no kernel, and loads as the ops that it is made of."""
+    cases = []
+    for schema, last in spans(schemas):
+        standard = (schema.name, schema.since) in functions()
+        complete = Fact(schema.name, schema.since, last, "runs") in known
+        if (standard or schema.domain == "com.microsoft") and not complete:
+            names = dict.fromkeys(name for name, option in schema.inputs if option != "optional")
+            pairs = [(p, t) for p in names for t in sorted(schema.allowed(p) & CODES.keys())]
+            opsets = {schema.since, min(last, limits[schema.domain])}
+            cases += [(schema, last, *pair, opset) for pair in pairs for opset in opsets]
+    probes = [Probe(bare_model(schema, opset, {p: t})) for schema, _, p, t, opset in cases]
+    found: dict[tuple[str, int], tuple[Schema, int, dict[str, set[str]]]] = {}
+    outcomes = try_all("onnxruntime", release, probes)
+    for (schema, last, parameter, dtype, _), outcome in zip(cases, outcomes, strict=True):
+        option = found.setdefault((schema.name, schema.since), (schema, last, {}))[2]
+        # Any other error may be the fault of the bare model, such as its lack of shapes.
+        lacks = re.search(r"(?:implementation|kernel) for (?:the node |\S+\.)?(\w+)\(", outcome)
+        excused = schema.domain != "com.microsoft" and (not lacks or lacks[1] == schema.op)
+        option.setdefault(parameter, set()).update([dtype] if outcome == "right" or excused else [])
+    for schema, last, option in found.values():
+        if all(option.values()):
+            for name in option:
+                option[name] |= schema.allowed(name) - CODES.keys()
+            yield Fact(schema.name, schema.since, last, _says(schema, option))
+
+
+def _published(source: Path, version: tuple[int, ...]) -> dict[str, list[Kernel]]:
+    """Each provider's kernels, as listed when the next version was begun. Empty if it was not."""
+
+    def git(*words: str) -> str:
+        return subprocess.check_output(["git", "-C", source, *words], text=True)
+
+    for commit in git("log", "--format=%H", "--", "VERSION_NUMBER").split():
+        if parse_version(git("show", f"{commit}^:VERSION_NUMBER").strip())[:2] == version:
+            return _parse_list(git("show", f"{commit}^:docs/OperatorKernels.md"))
+        if parse_version(git("show", f"{commit}:VERSION_NUMBER").strip())[:2] <= version:
+            break
+    return {}
+
+
+def _parse_list(text: str) -> dict[str, list[Kernel]]:
+    found, provider, domain, op = defaultdict(list), "", "", ""
+    for line in text.splitlines():
+        if match := re.match(r"## Operators implemented by (\w+)ExecutionProvider", line):
+            provider = match[1]
+        elif match := re.match(r"\|\*\*Operator Domain:\*\* \*(.*?)\*", line):
+            domain = "" if match[1] == "ai.onnx" else match[1]
+        elif match := re.match(r"\|(\w*)\|[^|]*\|\[?(\d+)(\+|, \d+|)\]?\|(.*)\|", line):
+            op, first = match[1] or op, int(match[2])
+            last = ENDLESS if match[3] == "+" else int(match[3][2:] or first)
+            types = defaultdict(list)
+            for name, listed in re.findall(r"\*\*(\w+)\*\* = ([^<]*)", match[4]):
+                types[name] += listed.strip().split(", ")
+            found[provider].append([domain, op, first, last, types])
+    return found
