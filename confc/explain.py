@@ -3,7 +3,7 @@
 from typing import Any
 
 from confc.diagnostics import UsageError
-from confc.ir import LANGUAGES, Deployment, Shapes, Size, Target
+from confc.ir import LANGUAGES, Deployment, Dim, Shapes, Size, Target
 from confc.outputs.layout import spell
 from confc.pipeline import runtime_named
 from confc.resolve.backends import Request, fitting
@@ -46,6 +46,8 @@ def _settings(target: Target, deployment: Deployment) -> dict[str, dict[str, Any
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, Dim):
+        return value.plain
     if isinstance(value, Shapes):
         return {"shape": value.min} if value.fixed else value._asdict()
     return show_size(value) if isinstance(value, Size) else value

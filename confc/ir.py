@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from confc.diagnostics import BUILT_IN, Origin
 from confc.models import ModelFacts, ModelInfo, Tensor
+from confc.models.dims import free_axes, terms
 
 if TYPE_CHECKING:
     from dataclasses import replace as replace
@@ -33,7 +34,7 @@ LANGUAGES = {"python": "Python", "cpp": "C++", "c": "C"}
 class Setting(NamedTuple):
     value: Any
     origin: Origin
-    parts: tuple["Setting", ...] = ()  # of a list that several layers add up to
+    parts: tuple["Setting", ...] = ()  # of a list that layers add up to, or of shapes from dims
 
 
 Settings = Mapping[str, Setting]
@@ -41,8 +42,28 @@ _Facts = TypeVar("_Facts", bound="Facts")
 _NO_FACTS = ModelFacts()
 
 
+class Dim(NamedTuple):
+    """The value of `dims.NAME`. For one size, all three are the same."""
+
+    min: int
+    opt: int
+    max: int
+
+    def __str__(self) -> str:
+        one = self.min == self.opt == self.max
+        return str(self.min) if one else f"min {self.min}, opt {self.opt}, max {self.max}"
+
+    @property
+    def plain(self) -> int | dict[str, int]:
+        """As a spec writes it."""
+        return self.min if self.min == self.max else self._asdict()
+
+
 class Shapes(NamedTuple):
-    """The value of `inputs.NAME`. For a `shape`, all three are the same."""
+    """The value of `inputs.NAME`. For a `shape`, all three are the same.
+
+    Until a deployment is resolved, the name of a dimension may stand in the place of a size.
+    """
 
     min: tuple[int, ...]
     opt: tuple[int, ...]
@@ -56,6 +77,14 @@ class Shapes(NamedTuple):
     def ordered(self) -> bool:
         same_rank = len(self.min) == len(self.opt) == len(self.max)
         return same_rank and all(a <= b <= c for a, b, c in zip(*self, strict=True))
+
+    @property
+    def names(self) -> list[str]:
+        sizes: list[object] = [size for shape in self for size in shape]
+        return list(dict.fromkeys(size for size in sizes if isinstance(size, str)))
+
+    def along(self, axis: int) -> Dim:
+        return Dim(*(shape[axis] for shape in self))
 
     def fits(self, declared: tuple[int, ...] | None) -> bool:
         """Whether these agree with a model's shape, in which -1 is a free dimension."""
@@ -121,9 +150,17 @@ class Model(NamedTuple):
         """The inputs that the file declares, by name."""
         return {tensor.name: tensor for tensor in self.info.inputs} if self.info else {}
 
+    @property
+    def dim_names(self) -> list[str]:
+        """Of its inputs, with each term of a name such as "past + new"."""
+        names = (name for t in self.declared.values() for name in free_axes(t).values() if name)
+        return [term for name in names for term in (name, *terms(name)[0])]
+
 
 class Facts:
     """What confc derives of a deployment, for its rows, checks and templates."""
+
+    equates_dims = False  # the library refuses ranges that differ in a dimension of one name
 
     @classmethod
     def of(cls: type[_Facts], deployment: "Deployment") -> _Facts:
@@ -196,6 +233,7 @@ class Deployment(Scope):
     shared: SharedFacts = SharedFacts()  # noqa: RUF009
     facts: Facts = Facts()  # noqa: RUF009 (the runtime's)
     backends: Mapping[str, Facts] = field(default_factory=dict)  # of those that it uses
+    axes: Mapping[tuple[str, int], str] = field(default_factory=dict)  # that `dims` sized, by which
     reasons: tuple[str, ...] = ()  # why this file and this backend
     calls: tuple[Call, ...] = ()
     honoured: frozenset[str] = frozenset()
@@ -223,7 +261,18 @@ class Deployment(Scope):
     @property
     def inputs_refused(self) -> bool:
         """Whether a mistake took out some entry of `inputs`, which then only seems to be absent."""
-        return any(key.startswith("inputs") for key in self.unknown)
+        return any(key.startswith(("inputs", "dims")) for key in self.unknown)
+
+    @property
+    def dim_names(self) -> list[str]:
+        """The file's, and those in the spec's shapes, overridden or not."""
+        values = (setting.value for layer in self.layers for setting in layer.values())
+        written = (name for value in values if isinstance(value, Shapes) for name in value.names)
+        return list(dict.fromkeys([*self.model.dim_names, *written]))
+
+    def sized_by(self, name: str, axis: int) -> tuple[str, str]:
+        """The table and the entry that give this dimension of an input its size."""
+        return ("dims", self.axes[name, axis]) if (name, axis) in self.axes else ("inputs", name)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

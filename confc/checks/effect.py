@@ -5,13 +5,16 @@ from typing import Any
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, Setting, Target
+from confc.models import Tensor
+from confc.models.dims import free_axes
 from confc.rules.conditions import Condition
 from confc.spec.layers import is_override
 from confc.spec.normalise import REFUSED
 from confc.spec.schema import Key, SpecSchema
-from confc.words import listing, show
+from confc.words import brief, listing, show, show_key, suggest
 
 _REACHES_NONE = "it concerns none of the deployments that it reaches"
+_FILE_KEYS = ("path", "format", "runtime")  # a --set of these may choose a file with other names
 _TITLES = {"uses": "the backend or engine", "dialect": "the model's format"}
 
 
@@ -28,6 +31,9 @@ class Effects:
     def pending(self) -> bool:
         return any(self._idle[layer] for layer in self._reached)
 
+    def _can_miss(self, name: str) -> bool:
+        return bool(self._key(name).concerns) or self._key(name).kind == "dim"
+
     def follow(self, lowered: Target, resolved: Target, selected: bool = True) -> None:
         settled = {deployment.name: deployment for deployment in resolved.deployments}
         for deployment in lowered.deployments:
@@ -35,8 +41,8 @@ class Effects:
             for layer in deployment.layers:
                 if (idle := self._idle.get(id(layer))) is None:
                     valid = ((k, s) for k, s in layer.items() if s.value is not REFUSED)
-                    idle = self._idle[id(layer)] = {k: s for k, s in valid if self._key(k).concerns}
-                for key in [key for key in idle if _may_concern(self._key(key), result)]:
+                    idle = self._idle[id(layer)] = {k: s for k, s in valid if self._can_miss(k)}
+                for key in [key for key in idle if _may_concern(key, self._key(key), result)]:
                     del idle[key]
                 if idle and result and selected:
                     self._reached.setdefault(id(layer), []).append(result)
@@ -44,7 +50,9 @@ class Effects:
     def report(self, report: Report) -> None:
         for layer, deployments in self._reached.items():
             for name, setting in self._idle[layer].items():
-                key = self._key(name)
+                if (key := self._key(name)).kind == "dim":
+                    _report_dim(name.removeprefix("dims."), setting, deployments, report)
+                    continue
                 # Only a warning where nothing is lost: spare workers, or a --set turned it off.
                 switched_off = any(_is_switched_off(key, setting, d) for d in deployments)
                 severity = report.warning if name == "workers" or switched_off else report.error
@@ -55,8 +63,28 @@ class Effects:
                     severity("no-effect", message, help, setting.origin.key, deployment)
 
 
-def _may_concern(key: Key, deployment: Deployment | None) -> bool:
+def _report_dim(name: str, setting: Setting, reached: list[Deployment], report: Report) -> None:
+    known = dict.fromkeys(name for deployment in reached for name in deployment.dim_names)
+    inputs = [tensor for deployment in reached for tensor in deployment.model.declared.values()]
+    tensor = next((tensor for tensor in inputs if free_axes(tensor)), Tensor("NAME", shape=(-1,)))
+    axis = min(free_axes(tensor))
+    shape = [name if index == axis else size for index, size in enumerate(tensor.filled(1, 224))]
+    use = f"use it in a shape, such as {show_key(('inputs', tensor.name))}.shape = {show(shape)}"
+    severity, why = report.error, f"no input has a dimension {brief(name)}"
+    help = f"the dimensions here are {listing(map(brief, known))}; or {use}" if known else use
+    if any(deployment.model.info is None for deployment in reached):
+        severity, why = report.warning, "without the model, confc can't tell which inputs have it"
+    elif any(is_override(deployment.origin_of(k)) for deployment in reached for k in _FILE_KEYS):
+        severity = report.error if is_override(setting.origin) else report.warning
+    message, help = f"{show_key(('dims', name))} has no effect: {why}", suggest(name, known, help)
+    for deployment in reached:
+        severity("no-effect", message, help, setting.origin.key, deployment)
+
+
+def _may_concern(name: str, key: Key, deployment: Deployment | None) -> bool:
     """After a mistake there is no telling, and the setting gets the benefit of the doubt."""
+    if deployment and key.kind == "dim":
+        return name in deployment.settings or deployment.inputs_refused
     if deployment is None or key.name in deployment.values:
         return True
     return bool(deployment.unknown) and not deployment.unknown.isdisjoint(_asked(key))

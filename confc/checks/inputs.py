@@ -2,6 +2,7 @@
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, Shapes
+from confc.models.dims import named_axes
 from confc.words import brief, listing, show, show_key, suggest
 
 
@@ -9,6 +10,36 @@ def check_inputs(deployment: Deployment, report: Report) -> None:
     for name, shapes in deployment.inputs.items():
         if deployment.written(f"inputs.{name}"):
             _check_shapes(name, shapes, deployment, report)
+    if len(deployment.inputs) > 1:
+        _check_shared(deployment, report)
+
+
+def _check_shared(deployment: Deployment, report: Report) -> None:
+    """Dimensions that the file gives one name, in different inputs."""
+    sharing: dict[str, list[tuple[str, int]]] = {}
+    inputs, unrelated = deployment.inputs, set()
+    for name, tensor in deployment.model.declared.items():
+        if (shapes := inputs.get(name)) and shapes.ordered and shapes.fits(tensor.shape):
+            for axis, dim in named_axes(tensor).items():
+                places = sharing.setdefault(dim, [])
+                # A name that has two sizes in one input is the exporter's word for any size.
+                if any(n == name and shapes.along(a) != shapes.along(axis) for n, a in places):
+                    unrelated.add(dim)
+                places.append((name, axis))
+    enforced = any(facts.equates_dims for facts in deployment.backends.values())
+    for dim in (dim for dim in sharing if dim not in unrelated):
+        # An input's own shapes are the likelier mistake, so they come last.
+        keys = {place: ".".join(deployment.sized_by(*place)) for place in sharing[dim]}
+        first, *rest = sorted(keys, key=lambda p: (deployment.written(keys[p]), keys[p][0] == "i"))
+        wanted = inputs[first[0]].along(first[1])
+        for name, axis in rest:
+            size = inputs[name].along(axis)
+            if size != wanted and deployment.written(keys[name, axis]):
+                message = f"the model's inputs share the dimension {brief(dim)}, but it is {size} "
+                message += f"in {brief(name)} and {wanted} in {brief(first[0])}"
+                help = f"make them agree, or give it once for all: {show_key(('dims', dim))} = ..."
+                tell = report.error if enforced else report.warning
+                tell("shape-mismatch", message, help, deployment.at(f"inputs.{name}"), deployment)
 
 
 def _check_shapes(name: str, shapes: Shapes, deployment: Deployment, report: Report) -> None:

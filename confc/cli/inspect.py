@@ -15,10 +15,19 @@ def run_inspect(args: Namespace) -> int:
         return finish(args, report)
     rows = [(key, fields[key]) for key in ("path", "params", "format", "version") if fields[key]]
     rows.append(("quantised", "yes" if fields["quantized"] else "no"))
-    for tensor in fields["inputs"]:
-        shape = "of unknown rank" if tensor["shape"] is None else show(tensor["shape"])
-        rows.append(("input", f"{tensor['name']}: {tensor['dtype']} {shape}"))
-    rows += [("output", name) for name in fields["outputs"]]
+    if fields["float_type"]:
+        rows.append(("floats", fields["float_type"]))
+    for side in "input", "output":
+        rows += [(side, _line(**tensor)) for tensor in fields["signature"][f"{side}s"]]
     ops = textwrap.wrap(", ".join(fields["ops"]), 80)
     rows += [("" if index else "ops", line) for index, line in enumerate(ops)]
     return finish(args, report, "\n".join(columns(rows)), **fields)
+
+
+def _line(name: str, dtype: str | None, shape: list[object] | None, optional: bool) -> str:
+    if shape is not None:
+        dims = show([-1 if size is None else size for size in shape])
+    else:
+        dims = "" if dtype in (None, "sequence", "map") else "of unknown rank"
+    about = " ".join(filter(None, [dtype, dims, "(optional)" if optional else ""]))
+    return f"{name}: {about}" if about else name

@@ -10,8 +10,11 @@ from typing import NamedTuple
 
 from confc.checks.names import name_problem
 from confc.init.choices import Choice
+from confc.init.dims import Draft, Limit, draft_dims, stated_limit
+from confc.init.layout import titles
 from confc.models import ModelError, ModelInfo, Sidecar, Tensor, locate, read_model, read_sidecar
-from confc.models.paths import USUAL_STEMS
+from confc.models.dims import free_axes
+from confc.models.paths import url_problem
 from confc.outputs.engine import render_template
 from confc.runtimes import runtimes
 from confc.words import show, show_key
@@ -24,6 +27,15 @@ class DraftModel(NamedTuple):
     path: str  # from the spec's folder
     infos: list[ModelInfo]  # a folder may hold the model in several formats
     sidecar: Sidecar | None
+    limit: Limit | None
+
+    @property
+    def sizes(self) -> Draft:
+        inputs = self.infos[0].inputs
+        if any(info.inputs != inputs for info in self.infos):  # a target may take any of them
+            inputs = tuple(tensor._replace(dim_names=()) for tensor in inputs)
+        beside = self.sidecar.values if self.sidecar else ()
+        return draft_dims(inputs, [key.removeprefix("inputs.") for key in beside], self.limit)
 
     @property
     def needs_shapes(self) -> bool:
@@ -37,13 +49,15 @@ def draft_model(path: str, base: Path, taken: Collection[str]) -> DraftModel:
         help = "name the model's own folder, or its file"
         raise ModelError("there is no model in this folder", help)
     if not found[0].exists:
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
+        raise url_problem(path) or FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
     infos = [read_model(Path(located.path)) for located in found]
     file, sidecar = Path(found[0].path), None
     with suppress(ModelError):  # the build will warn of it
         sidecar = read_sidecar(file)
-    stem = file.absolute().parent.name if file.stem in USUAL_STEMS else file.stem
-    return DraftModel(_free_name(stem, "model", taken), _path_in_spec(base, path), infos, sidecar)
+    options = titles(file)
+    stem = next((t for t in options if _free_name(t, "model", ()) not in taken), options[0])
+    name = _free_name(stem, "model", taken)
+    return DraftModel(name, _path_in_spec(base, path), infos, sidecar, stated_limit(file))
 
 
 def _path_in_spec(base: Path, path: str) -> str:
@@ -76,8 +90,15 @@ def spec_text(models: Sequence[DraftModel], targets: Mapping[Choice, Sequence[Dr
         stem = choice.device if len(targets) == 1 else f"{choice.runtime.name}_{choice.device}"
         taken.append(_free_name(stem, "target", taken))
         named.append((taken[-1], choice, [model.name for model in deployed]))
-    helpers = {"show": show, "show_key": show_key, "pinnable": _pinnable}
+    helpers = {"show": show, "show_key": show_key, "pinnable": _pinnable, "declared": _declared}
     return render_template("init/spec.toml.j2", {"models": models, "targets": named, **helpers})
+
+
+def _declared(tensor: Tensor) -> str:
+    if tensor.shape is None:
+        return f"a {tensor.container}" if tensor.container else "of any shape"
+    free = free_axes(tensor)
+    return show([free.get(axis) or size for axis, size in enumerate(tensor.shape)])
 
 
 def _pinnable(tensor: Tensor) -> bool:

@@ -59,6 +59,10 @@ class Table:
     def tables(self, slot: int) -> list["Table"]:
         return [Table(self._buffer, self._buffer.follow(at)) for at in self._items(slot, 4)]
 
+    def step_over(self, slot: int) -> None:
+        """Makes sure that a vector of bytes is whole, without reading it."""
+        self._buffer.view.require(self._items(slot, 1).stop)
+
     def _field(self, slot: int) -> int:
         """Where the field is, or 0 if it was left out."""
         if slot >= self._slots:

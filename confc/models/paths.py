@@ -1,6 +1,7 @@
 """Which model files a path in a spec stands for: a file, a folder or a prefix."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +10,9 @@ from confc.models import detect
 from confc.models.info import ModelError
 
 # What exporters call a program, best first.
-USUAL_STEMS = ("inference", "model", "__model__")
+USUAL_STEMS = ("inference", "model", "__model__", "openvino_model")
+# Made from another format, and often left beside it.
+_CONVERTED = {"ort": ".ort", "openvino": ".xml"}
 _PADDLE = ("pir", "pdmodel")
 _FORMATS = tuple(dict.fromkeys(detect.SUFFIXES.values()))
 
@@ -17,38 +20,71 @@ _FORMATS = tuple(dict.fromkeys(detect.SUFFIXES.values()))
 class Located(NamedTuple):
     format: str | None
     path: str  # in the spec's own spelling, since generated code will hold it
-    params: str | None  # where Paddle's weights should be, whether or not they are
+    params: str | None  # where the weights should be, whether or not they are
     exists: bool
     weights_folder: bool = False  # each weight is a file of its own beside the program
 
 
-def locate(base: Path, path: str) -> list[Located]:
-    """The models at `path`, best first; never none. Raises `ModelError` for a bad path."""
+def locate(base: Path, path: str, wanted: str = "") -> list[Located]:
+    """The models at `path`, best first; never none. Raises `ModelError` for a bad path.
+
+    A converted model counts only where there is no other, or where its format is `wanted`.
+    """
     # The functions of os.path answer False for any name that the system refuses.
     full = os.path.join(base, path)
-    if os.path.isdir(full):
-        folder = "" if path in ("", ".") else path.rstrip("/") + "/"
-        found = [folder + name for name in _choose(path, _programs(full))]
+    if os.path.exists(full) and not os.path.isdir(full):
+        found = [path]
     else:
-        found = [path] if os.path.exists(full) else []
-    if not found:
-        found = [path + end for end in (".json", ".pdmodel") if _is_program(full + end)]
-        if os.path.isfile(full + ".onnx"):
-            found.append(path + ".onnx")
+        found = _converted(full, path, [wanted]) if wanted in _CONVERTED else []
+        found = found or _originals(full, path) or _converted(full, path, list(_CONVERTED))
     if not found:
         if kind := detect.TABLES["other_suffixes"].get(os.path.splitext(path)[1].lower()):
             what, fix = detect.OTHER_FILES[kind]["what"], detect.OTHER_FILES[kind]["fix"]
-            raise ModelError(f'there is no "{path}", and by its suffix it is {what}', fix)
+            absent = ModelError(f'there is no "{path}", and by its suffix it is {what}', fix)
+            raise url_problem(path) or absent
         return [_located(base, path, detect.by_name(path), exists=False)]
     return [_located(base, file, _format(os.path.join(base, file)), True) for file in found]
 
 
+def url_problem(path: str) -> ModelError | None:
+    if not re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", path):
+        return None
+    message = f'"{path}" is a URL, but confc downloads nothing, and nor does generated code'
+    return ModelError(message, "download the model, and give the path of the file")
+
+
+def is_openvino_weights(file: str) -> bool:
+    return file.lower().endswith(".bin") and os.path.isfile(_stem(file) + ".xml")
+
+
 def owns_folder(file: Path) -> bool:
     """Whether the other files of this model's folder are about it, and not about a neighbour."""
-    return file.stem in USUAL_STEMS or set(map(_stem, _programs(str(file.parent)))) <= {file.stem}
+    if file.stem in USUAL_STEMS:
+        return True
+    names = _programs(str(file.parent))
+    return set(map(_stem, _unconverted(names) or names)) <= {file.stem}
+
+
+def _originals(full: str, path: str) -> list[str]:
+    if found := _choose(path, _unconverted(_programs(full))):
+        return found
+    found = [path + end for end in (".json", ".pdmodel") if _is_program(full + end)]
+    return [*found, path + ".onnx"] if os.path.isfile(full + ".onnx") else found
+
+
+def _converted(full: str, path: str, formats: list[str]) -> list[str]:
+    found = _choose(path, [name for name in _programs(full) if detect.by_name(name) in formats])
+    ends = (_CONVERTED[format] for format in formats)
+    return found or [path + end for end in ends if _is_program(full + end)]
+
+
+def _unconverted(names: list[str]) -> list[str]:
+    return [name for name in names if detect.by_name(name) not in _CONVERTED]
 
 
 def _located(base: Path, path: str, format: str | None, exists: bool) -> Located:
+    if format == "openvino":
+        return Located(format, path, _stem(path) + ".bin", exists)
     if format not in _PADDLE:
         return Located(format, path, None, exists)
     name = os.path.basename(path)
@@ -78,6 +114,8 @@ def _is_program(file: str) -> bool:
         return _contents(file) == "pdmodel"
     if format is None or name.startswith("._") or not os.path.isfile(file):  # macOS's metadata
         return False
+    if format == "openvino":  # folders hold other XML too
+        return os.path.isfile(_stem(file) + ".bin") or _contents(file) == "openvino"
     if format != "pir":
         return True
     # Folders hold other JSON too. A damaged program still counts, so that it gets its error.
@@ -102,7 +140,8 @@ def _choose(folder: str, names: list[str]) -> list[str]:
         sole = min(present) if len(present) == 1 else None
         best = next((stem for stem in USUAL_STEMS if stem in present), sole)
         chosen += [name for name in family if _stem(name) == best]
-    return chosen
+    prefix = "" if folder in ("", ".") else folder.rstrip("/") + "/"
+    return [prefix + name for name in chosen]
 
 
 def _format(file: str) -> str | None:

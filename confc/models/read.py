@@ -8,6 +8,7 @@ from pathlib import Path
 
 from confc.models import detect
 from confc.models.info import ModelError, ModelInfo, OtherFile
+from confc.models.paths import is_openvino_weights
 from confc.models.view import CutShort, Damaged, FileView
 
 _AGAIN = "copy, download or export it again"
@@ -17,14 +18,14 @@ def read_model(path: Path) -> ModelInfo:
     """Describes the model in this file. Raises `ModelError` if no runtime could load it."""
     with _opened(path) as view:
         kind = detect.identify(view.peek(0, detect.HEAD), path.name)
+        if is_openvino_weights(str(path)):
+            raise OtherFile("openvino_weights")
         if kind is None or (kind == "json" and view.size < 16):
             raise _unknown(path, view)
         if kind in detect.OTHER_FILES:
             raise OtherFile(kind)
         _check_suffix(path, kind)
         if kind == "horizon":
-            if path.with_suffix(".xml").is_file():
-                raise OtherFile("openvino")
             return ModelInfo("horizon")
         info: ModelInfo = importlib.import_module(f"confc.models.{kind}").read(view)
         return info
@@ -40,7 +41,7 @@ def check_weights(path: Path) -> set[int]:
         weights_by_name = path.suffix in (".pdiparams", ".pdparams")
         if kind in ("lfs", "page") or (kind == "checkpoint" and weights_by_name):
             raise OtherFile(kind)
-        if kind == "weights":
+        if kind == "weights" and not is_openvino_weights(str(path)):
             from confc.models.paddle import weight_ranks
 
             return set(weight_ranks(view))
@@ -81,6 +82,9 @@ def _mode(path: Path) -> int:
 
 def _check_suffix(path: Path, kind: str) -> None:
     """Paddle picks its parser by the suffix alone, and crashes if that is the wrong one."""
+    if kind == "ort" and path.suffix.lower() != ".ort":
+        message = f'"{path.name}" is in the ORT format, which is told from ONNX by its suffix'
+        raise ModelError(message, f'rename it to "{path.with_suffix(".ort").name}"')
     if kind == "pir" and path.suffix != ".json":
         found, suffix = "JSON (pir)", ".json"
     elif kind == "pdmodel" and path.suffix == ".json":

@@ -13,7 +13,7 @@ from confc.spec.schema import choices
 from confc.words import brief, listing, show
 
 # Settings that confc itself gives effect to, whatever the runtime.
-OWN = frozenset({"format", "inputs", "allow", "tolerance"})
+OWN = frozenset({"format", "inputs", "dims", "allow", "tolerance"})
 
 
 def asked_for(deployment: Deployment, runtime: Runtime) -> list[str]:

@@ -6,12 +6,12 @@ from confc.diagnostics import Origin, Report
 from confc.ir import Deployment, Model, Setting, Target, Version, replace
 from confc.lower import merge
 from confc.resolve.backends import choose_backend
+from confc.resolve.dims import apply_dims
 from confc.resolve.faults import avoid_faults
 from confc.resolve.files import FileChoice, ModelFiles
 from confc.resolve.placeholders import expand_paths
 from confc.resolve.sidecars import sidecar_layer
 from confc.resolve.values import settle
-from confc.rules.vocabulary import answers
 from confc.runtimes.base import Runtime
 from confc.tables import PLATFORMS
 from confc.words import show_version
@@ -27,10 +27,9 @@ def resolve(target: Target, runtime: Runtime, files: ModelFiles, report: Report)
     fixed = {"runtime": runtime.name, "platform": platform, "emit": emit}
     settled = partial(settle, runtime=runtime, version=version, fixed=fixed)
 
-    def is_too_new(deployment: Deployment, model: Model, backend: str) -> bool:
+    def with_file(deployment: Deployment, model: Model, backend: str) -> Deployment:
         chosen = {**deployment.settings, "backend": Setting(backend, Origin())}
-        tried = settled(replace(deployment, model=model, settings=chosen))
-        return any(rule.too_new for rule in runtime.rows(tried.shared.uses).errors(answers(tried)))
+        return settled(apply_dims(replace(deployment, model=model, settings=chosen), Report()))
 
     deployments = []
     for lowered in (d for d in target.deployments if d.unknown.isdisjoint(_DECIDING)):
@@ -39,7 +38,7 @@ def resolve(target: Target, runtime: Runtime, files: ModelFiles, report: Report)
         if "available" not in settings and (backends := runtime.about.platforms.get(platform)):
             settings["available"] = Setting(backends, Origin(note=f"built-in for {platform}"))
         deployment = replace(lowered, settings=settings)
-        file = FileChoice(deployment, runtime, version, files, is_too_new).choose(report)
+        file = FileChoice(deployment, runtime, version, files, with_file).choose(report)
         backend = file and choose_backend(deployment, file[0].dialect, runtime, version, report)
         if file and backend:
             beneath = sidecar_layer(deployment, file[0], files, schema, report)
@@ -47,7 +46,7 @@ def resolve(target: Target, runtime: Runtime, files: ModelFiles, report: Report)
             if schema.value_of(settings, "backend") == "auto":
                 settings["backend"] = Setting(backend[0], Origin(note="chosen automatically"))
             chosen = replace(deployment, settings=settings, model=file[0], reasons=reasons)
-            deployments.append(avoid_faults(chosen, runtime, settled, report))
+            deployments.append(avoid_faults(apply_dims(chosen, report), runtime, settled, report))
     # A way round a fault may need a variable, and a process has only one environment.
     added = {k: s for d in deployments for k, s in d.settings.items() if k.startswith("env.")}
     target = replace(target, settings={**target.settings, **added, **target.settings})

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from confc import models
-from confc.diagnostics import Origin, Report
+from confc.diagnostics import Origin, Report, is_allowed
 from confc.ir import Deployment, Model, Version
 from confc.models import ModelError
+from confc.models.paths import url_problem
 from confc.resolve.backends import Request, fitting, title
+from confc.rules.vocabulary import answers
 from confc.runtimes.base import Runtime
 from confc.tables import FORMATS
 from confc.words import show, show_version
@@ -19,11 +21,11 @@ from confc.words import show, show_version
 T = TypeVar("T")
 
 
-def _once(read: Callable[[str], T]) -> Callable[[str], T | ModelError]:
+def _once(read: Callable[..., T]) -> Callable[..., T | ModelError]:
     @cache
-    def remembered(path: str) -> T | ModelError:
+    def remembered(*arguments: str) -> T | ModelError:
         try:
-            return read(path)
+            return read(*arguments)
         except ModelError as error:
             return error
 
@@ -35,7 +37,7 @@ class ModelFiles:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.locate = _once(lambda path: models.locate(folder, path))
+        self.locate = _once(lambda path, format="": models.locate(folder, path, format))
         self.read = _once(lambda path: models.read_model(folder / path))
         self.sidecar = _once(lambda path: models.read_sidecar(folder / path))
         self._ranks = _once(lambda path: models.check_weights(folder / path))
@@ -68,7 +70,8 @@ class _Option(NamedTuple):
 
 # How far a file is from suiting.
 _Fit = IntEnum(
-    "_Fit", "SUITS TOO_NEW OTHER_BACKEND OTHER_DEVICE OTHER_RUNTIME NO_FORMAT OTHER_FORMAT"
+    "_Fit",
+    "SUITS OTHER_PRECISION TOO_NEW OTHER_BACKEND OTHER_DEVICE OTHER_RUNTIME NO_FORMAT OTHER_FORMAT",
 )
 
 
@@ -77,7 +80,7 @@ class FileChoice(NamedTuple):
     runtime: Runtime
     version: Version
     files: ModelFiles
-    is_too_new: Callable[[Deployment, Model, str], bool]  # for this backend
+    with_file: Callable[[Deployment, Model, str], Deployment]  # as it would be, on this backend
 
     def choose(self, report: Report) -> tuple[Model, list[str]] | None:
         """The first file that suits, and why; else the one that says most about the mistake."""
@@ -112,6 +115,8 @@ class FileChoice(NamedTuple):
 
     def _with_params(self, model: Model) -> Model:
         params = self.deployment.settings.get("params")
+        if model.dialect == "openvino" and not model.info:
+            return model._replace(params=None)  # it may have no weights, and is left to find them
         if params and model.dialect and FORMATS.dialects[model.dialect].exported_as:
             return model._replace(params=params.value, weights_folder=False)
         # An exporter writes no weights file for a model that has no weights.
@@ -119,9 +124,10 @@ class FileChoice(NamedTuple):
 
     def _options(self) -> Iterator[_Option]:
         paths, origin, _ = self.deployment.settings["path"]
+        wanted = self.runtime.schema.value_of(self.deployment.settings, "format")
         for index, entry in enumerate([paths] if isinstance(paths, str) else paths):
             at = origin if isinstance(paths, str) else origin.inner(index)
-            found = self.files.locate(entry)
+            found = self.files.locate(entry, wanted)
             if isinstance(found, ModelError):
                 yield _Option(Model(entry, None, "", None), at, entry, True, found)
                 continue
@@ -163,14 +169,29 @@ class FileChoice(NamedTuple):
             wanted = show(self.deployment.settings["format"].value)
             return _Fit.OTHER_FORMAT, f"{what}, but format is {wanted}"
         if backends := fitting(joins, request):
-            if has_choice and self.is_too_new(self.deployment, option.model, backends[0]):
-                return _Fit.TOO_NEW, f"is too new for {name}@{show_version(self.version)}"
-            return _Fit.SUITS, ""
+            return self._fit_contents(option.model, backends[0]) if has_choice else (_Fit.SUITS, "")
         if dialect not in joins.formats:
             return _Fit.OTHER_RUNTIME, f"{what}, which {name} does not load"
         if fitting(joins, Request(dialect, request.device, "auto", "none", None)):
             return _Fit.OTHER_BACKEND, f"{what}, which this backend or engine does not load"
         return _Fit.OTHER_DEVICE, f"{what}, which does not run on {show(request.device)}"
+
+    def _fit_contents(self, model: Model, backend: str) -> tuple[int, str]:
+        """A file is passed over only for what would otherwise be an error."""
+        tried, runtime = self.with_file(self.deployment, model, backend), self.runtime
+        errors = runtime.rows(tried.shared.uses).errors(values := answers(tried))
+        if any(rule.too_new for rule in errors):
+            return _Fit.TOO_NEW, f"is too new for {runtime.name}@{show_version(self.version)}"
+        if model.info and tried["precision"] != "stored":
+            calls = (row for row in runtime.own_rows.call if row.when.holds(values))
+            keys = {key for row in calls for key in (*row.honours, *(a.key for a in row.args))}
+            refused = {
+                "precision": any(rule.code == "precision" for rule in errors),
+                "unsupported-setting/precision": "precision" not in keys,
+            }
+            if any(refused[code] and not is_allowed(code, tried) for code in refused):
+                return _Fit.OTHER_PRECISION, f"can't run in {tried['precision']} here"
+        return _Fit.SUITS, ""
 
 
 def _report_state(
@@ -178,6 +199,9 @@ def _report_state(
 ) -> None:
     if option.error:
         report.error("bad-model", option.error.message, option.error.help, option.at, deployment)
+    elif not option.exists and (url := url_problem(option.entry)):
+        tell = report.warning if model.dialect else report.error
+        tell("model-not-found", url.message, url.help, option.at, deployment)
     elif not option.exists and model.dialect:
         message = f"there is no model at {show(option.entry)}, so it is not checked"
         help = "paths start from the spec; if it exists only on the target, allow model-not-found"
@@ -190,7 +214,7 @@ def _report_state(
     elif model.info:
         folder = model.path[: model.path.rfind("/") + 1]
         needed = {folder + name: size for name, size in model.facts.external_data.items()}
-        for path, least in (needed | {model.params: 0} if model.params else needed).items():
+        for path, least in ({model.params: 0} | needed if model.params else needed).items():
             if error := files.weights_problem(path, least):
                 at = deployment.at("params") if deployment.written("params") else option.at
                 report.error("missing-weights", error.message, error.help, at, deployment)

@@ -5,7 +5,7 @@ Beside the standard keywords, the files use these:
     x-concerns   the condition under which a setting, or a table of them, concerns a deployment
     x-spellings  other names for the values of an enum
     x-words      the list of words, such as "backend", to which libraries and outputs add
-    x-kind       "size", "path", "shapes", or "text" (which may hold control characters)
+    x-kind       "size", "path", "shapes", "dim", or "text" (which may hold control characters)
     x-adds       a list that layers add to instead of replacing
     x-expected   what a value must be, in words, where the keywords would say it badly
     x-default    the default in words, where confc works it out
@@ -16,7 +16,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from confc.ir import Settings, Shapes
+from confc.ir import Dim, Settings, Shapes
 from confc.resources import resource_folder
 from confc.spec.sizes import parse_size
 
@@ -63,6 +63,8 @@ def freeze(value: Any, schema: Schema) -> Any:
     if kind == "shapes" and isinstance(value, dict):
         bounds = (value["shape" if "shape" in value else part] for part in Shapes._fields)
         return Shapes(*map(tuple, bounds))
+    if kind == "dim" and isinstance(value, dict | int):
+        return Dim(**value) if isinstance(value, dict) else Dim(value, value, value)
     if isinstance(value, list):
         return tuple(freeze(item, schema.get("items", {})) for item in value)
     return value

@@ -111,7 +111,7 @@ def _bad_value(error: ValidationError, at: Origin, report: Report) -> None:
         help = help_for(name, value, schema)
         if len(at.path) == 2 and at.path[0] in ("models", "targets"):
             help = f"keys go under a header with a name of your choice: [{at.path[0]}.NAME]"
-        elif isinstance(value, dict) and schema.get("x-kind") != "shapes" and len(value) == 1:
+        elif isinstance(value, dict) and "properties" not in schema and len(value) == 1:
             help = f"a name with dots in it needs quotes; otherwise, {help}"
     report.error("bad-value", message, help, at)
 
@@ -122,6 +122,8 @@ def _unknown_keys(error: ValidationError, at: Origin, spec: SpecSchema, report: 
     for number, name in enumerate([name for name in table if name not in schema["properties"]]):
         key = at.inner(name).key
         meant, help = _meant(name, schema, spec) if number < _MOST_ERRORS else (None, "remove it")
+        if "x-kind" in schema and len(table) == 1 and meant not in schema["properties"]:
+            meant, help = "min", f"a name with dots in it needs quotes; otherwise, {help}"
         report.error("unknown-key", f"unknown key {_short(key.path)}", help, key)
         del table[name]
         if meant in schema["properties"]:
@@ -131,7 +133,7 @@ def _unknown_keys(error: ValidationError, at: Origin, spec: SpecSchema, report: 
 def _meant(name: str, schema: Schema, spec: SpecSchema) -> tuple[str | None, str]:
     """The key of this table that an unknown one may stand for, and the help."""
     known = schema["properties"]
-    if name.isdigit():
+    if name.isdigit() and "x-kind" not in schema:
         return "runtime", "a dot in a header starts a new table; write _ in the name instead"
     if name == "extends":
         return None, "extends belongs in [targets.NAME]"

@@ -1,15 +1,22 @@
 """The ranges that TensorRT builds an engine for, and their checks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from confc.diagnostics import Report
-from confc.ir import Deployment, Facts, Shapes
+from confc.ir import Deployment, Dim, Facts, Shapes
+from confc.models import Tensor
+from confc.models.dims import free_axes, named_axes, terms
 from confc.runtimes.base import Backend
-from confc.words import brief, show, show_key
+from confc.words import brief, listing, show, show_key
+
+_BATCH, _OTHER = Dim(1, 1, 8), Dim(32, 224, 640)  # for examples
 
 
 @dataclass(frozen=True)
 class TensorRtFacts(Facts):
+    equates_dims = True
+
     ranges: dict[str, Shapes]  # of every input that has one, from the spec or the model
     free_ranges: dict[str, Shapes]  # of those whose shape the model leaves open
     unranged: tuple[str, ...]
@@ -45,33 +52,47 @@ class TensorRt(Backend):
         if deployment.inputs_refused or any(report.blames(at, deployment.label) for at in origins):
             return
         # A collected shape file holds the ranges of the inputs too.
-        for name in () if deployment.get("tensorrt.shape_file") else facts.unranged:
-            _report_missing(name, deployment, report)
+        if not deployment.get("tensorrt.shape_file"):
+            _report_missing(facts.unranged, deployment, report)
         for name, shapes in facts.ranges.items():
             tensor = deployment.model.declared.get(name)
             if len(shapes.min) > 1 and not (tensor and tensor.shape and tensor.shape[0] != -1):
                 _check_batch(name, shapes, deployment, report)
 
 
-def _report_missing(name: str, deployment: Deployment, report: Report) -> None:
-    tensor = deployment.model.declared[name]
-    sizes = {"min": 32, "opt": 224, "max": 640}
-    example = {bound: tensor.filled(1, size) or [1] for bound, size in sizes.items()}
-    needs = f"TensorRT needs a range for the dynamic input {brief(name)}"
-    message = f"{needs}, or it builds its engine again inside a request"
-    help = f"add to the model, with your own sizes: {show_key(('inputs', name))} = {show(example)}"
-    at = deployment.at("engine" if deployment["engine"] == "tensorrt" else "backend")
-    report.error("missing-range", message, help, at, deployment)
+def _report_missing(names: Sequence[str], deployment: Deployment, report: Report) -> None:
+    """Inputs that the same lines would mend share one error."""
+    lacking: dict[str, list[str]] = {}
+    for name in names:
+        lacking.setdefault(_example(deployment.model.declared[name], deployment), []).append(name)
+    for example, inputs in lacking.items():
+        subject = f"input{'s' if inputs[1:] else ''} {listing(map(brief, inputs))}"
+        needs = f"TensorRT needs a range for the dynamic {subject}"
+        message = f"{needs}, or it builds its engine again inside a request"
+        help = f"add to the model, with your own sizes: {example}"
+        at = deployment.at("engine" if deployment["engine"] == "tensorrt" else "backend")
+        report.error("missing-range", message, help, at, deployment)
+
+
+def _example(tensor: Tensor, deployment: Deployment) -> str:
+    names, given = named_axes(tensor), deployment.entries("dims")
+    if names and len(names) == len(free_axes(tensor)):
+        wanted = ((a, t) for a, name in names.items() if name not in given for t in terms(name)[0])
+        ranges = {term: _OTHER if axis else _BATCH for axis, term in wanted if term not in given}
+        return listing(f"{show_key(('dims', n))} = {show(dim.plain)}" for n, dim in ranges.items())
+    example = {bound: tensor.filled(1, size) or [1] for bound, size in _OTHER._asdict().items()}
+    return f"{show_key(('inputs', tensor.name))} = {show(example)}"
 
 
 def _check_batch(name: str, shapes: Shapes, deployment: Deployment, report: Report) -> None:
-    key, most = show_key(("inputs", name)), deployment["tensorrt.max_batch"]
+    source, most = deployment.sized_by(name, 0), deployment["tensorrt.max_batch"]
+    key = show_key(source)
     if deployment.written("tensorrt.max_batch") and shapes.max[0] > most:
         message = f"tensorrt.max_batch is {most}, but {key} goes up to a batch of {shapes.max[0]}"
         help = "remove tensorrt.max_batch, which then follows the ranges"
         report.error("conflict", message, help, deployment.at("tensorrt.max_batch"), deployment)
-    if shapes.min[0] > 1 and deployment.written(f"inputs.{name}"):
+    if shapes.min[0] > 1 and deployment.written(".".join(source)):
         least = f"the minimum batch of {key} is {shapes.min[0]}"
         message = f"{least}, so a smaller last batch falls outside TensorRT's engine"
-        help, at = "start the range at a batch of 1", deployment.at(f"inputs.{name}")
+        help, at = "start the range at a batch of 1", deployment.at(".".join(source))
         report.warning("min-batch", message, help, at, deployment)
