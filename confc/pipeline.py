@@ -8,6 +8,7 @@ from confc import checks
 from confc.checks.effect import Effects
 from confc.checks.env import check_readers
 from confc.checks.names import check_names
+from confc.checks.outputs import check_orders, check_types
 from confc.diagnostics import Refusal, Report, UsageError
 from confc.ir import Program, Target, replace
 from confc.lower import lower
@@ -79,6 +80,7 @@ def analyse(
         checks.check(job.target, job.runtime, report)
         for output in outputs.of(job):
             output.check(job, report)
+    check_orders(settled, report)
     for job, lowered in zip(jobs, (target for target in chosen if target.runtime), strict=True):
         job.target = plan(job.target, job.runtime, outputs.settings, report)
         if any(deployment.dropped for deployment in job.target.deployments) and not report.failed:
@@ -87,6 +89,8 @@ def analyse(
             job.target = plan(again, job.runtime, outputs.settings, report)
         for deployment in () if report.failed else job.target.deployments:
             outputs.check_reach(job, deployment, asked_for(deployment, job.runtime), report)
+    for job in () if report.failed else jobs:
+        check_types(job.target, job.runtime, report)
     for lowered, target in zip(chosen, settled, strict=True):
         effects.follow(lowered, target)
     # A setting that is idle here may concern a deployment that was not asked for.

@@ -88,7 +88,7 @@ help = "use 8 lanes at most"
 {% extends "python/base.py.j2" %}
 {% set module, alias, package = "toy", "toy", "toy" %}
 {% block model_init %}
-        self._inputs = {"x"}
+        self.input_names, self._offered = ["x"], ["y"]
 {% endblock %}
 {% block run %}
         return [self.native]

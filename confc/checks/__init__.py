@@ -3,6 +3,7 @@
 from confc.checks.env import check_letter_case
 from confc.checks.inputs import check_inputs
 from confc.checks.kernels import check_kernels
+from confc.checks.outputs import check_outputs
 from confc.checks.rules import check_passthroughs, check_platform, check_rules
 from confc.diagnostics import Report
 from confc.ir import Target
@@ -18,6 +19,7 @@ def check(target: Target, runtime: Runtime, report: Report) -> None:
         check_platform(deployment, report)
         check_inputs(deployment, report)
         check_kernels(deployment, runtime, report)
+        check_outputs(deployment, report)
         check_passthroughs(deployment, rows, values, runtime.about.title, report)
         for library in (*runtime.used(deployment.shared.uses), runtime):
             library.check(deployment, report)

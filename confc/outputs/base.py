@@ -26,7 +26,7 @@ class Job:
 
     @cached_property
     def context(self) -> dict[str, Any]:
-        return context(self.program, self.target, self.runtime.about)
+        return context(self.program, self.target, self.runtime)
 
     def render(self, template: str, file: str, executable: bool = False, **more: Any) -> OutputFile:
         """`file` is a path in the target's folder, in which {name} is the module's name."""

@@ -4,17 +4,28 @@ import hashlib
 from typing import Any
 
 from confc.ir import Deployment, Program, Target, Variable
-from confc.runtimes.base import About
+from confc.runtimes.base import Runtime
 from confc.tables import ENV
 from confc.words import show
 
 # Keys that have no bearing on what a cached engine or an optimised model holds.
 _UNKEYED = {"path", "params", "cache_dir", "threads", "profile", "verbose", "allow", "tolerance"}
-_UNKEYED |= {"emit", "extends", "only", "workers"}
+_UNKEYED |= {"emit", "extends", "only", "workers", "outputs"}
+# Each element type's member of C++'s DataType, and its type in C++ where there is one.
+_ELEMENTS = {
+    "float32": ("kFloat32", "float"),
+    "float64": ("kFloat64", "double"),
+    "float16": ("kFloat16", None),
+    "bfloat16": ("kBFloat16", None),
+    "bool": ("kBool", "bool"),
+    **{f"int{bits}": (f"kInt{bits}", f"std::int{bits}_t") for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}": (f"kUInt{bits}", f"std::uint{bits}_t") for bits in (8, 16, 32, 64)},
+}
 
 
-def context(program: Program, target: Target, about: About) -> dict[str, Any]:
-    deployments = target.deployments
+def context(program: Program, target: Target, runtime: Runtime) -> dict[str, Any]:
+    deployments, about = target.deployments, runtime.about
+    types = runtime.own_rows.enum.get("cpp_type", {})
     indexed = (deployment for deployment in deployments if "device_id" in deployment.values)
     arguments = (arg for d in deployments for call in d.calls for arg in call.args)
     return {
@@ -28,6 +39,9 @@ def context(program: Program, target: Target, about: About) -> dict[str, Any]:
         "off_cpu": any(deployment["device"] != "cpu" for deployment in deployments),
         "backends": {deployment["backend"] for deployment in deployments},
         "engines": {deployment["engine"] for deployment in deployments},
+        "chooses_outputs": any(deployment.get("outputs") for deployment in deployments),
+        # By numpy's name: the member of DataType, the type in C++, and the runtime's word.
+        "elements": {name: (*_ELEMENTS[name], theirs) for name, theirs in types.items()},
         "env": target.env,
         "read_on_import": target.variables_like(about.read_on_import),
         "read_at_launch": target.variables_like(ENV.read_at_launch),

@@ -227,7 +227,9 @@ def _model(deployment: Deployment, schema: SpecSchema) -> dict[str, Any]:
         "format": model.dialect,
         **{key: deployment.get(key) for key in ("device", "backend", "engine", "architecture")},
         "inputs": inputs,
-        "outputs": list(model.info.output_names) if model.info else [],
+        "outputs": list(
+            deployment.get("outputs") or (model.info.output_names if model.info else ())
+        ),
         "settings": {k: _plain(deployment[k]) for k in keys if deployment[k] is not None},
     }
 

@@ -5,7 +5,7 @@ import os
 import pickle
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -60,6 +60,11 @@ class _Bytecode(jinja2.FileSystemBytecodeCache):
             super().dump_bytecode(bucket)
 
 
+def _having(deployments: Iterable[Deployment], key: str, value: object = None) -> list[Deployment]:
+    """Those whose setting has this value, or without one, any that is true."""
+    return [d for d in deployments if (d.get(key) if value is None else d.get(key) == value)]
+
+
 @cache
 def environment() -> jinja2.Environment:
     cached = _Bytecode()
@@ -80,7 +85,7 @@ def environment() -> jinja2.Environment:
         input_table=input_table,
         dotted=show_version,
         distinct=lambda items: sorted(set(items)),
-        having=lambda deployments, key: [d for d in deployments if d.get(key)],
+        having=_having,
         setting=Deployment.get,
         chosen=lambda options: [option for option, wanted in options.items() if wanted],
     )

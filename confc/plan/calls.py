@@ -65,7 +65,8 @@ class Calls:
         items = deployment.entries(name) if name in self._tables else values.get(name) or ()
         if isinstance(items, Mapping):
             return [{"name": name, "item": item} for name, item in items.items()]
-        return [{"item": item} for item in items]
+        paths = self._schema.key(name).kind == "path"
+        return [{"item": FilePath(item) if paths else item} for item in items]
 
     def _argument(self, arg: Argument, local: Values, values: Values) -> object:
         value = self._lookup(arg.key, local, values) if arg.key else arg.value

@@ -167,6 +167,9 @@ def test_backends_that_go_by_position_get_the_models_order(tmp_path):
                 self._runtime = Thing(option=option._option)
             def num_inputs(self):
                 return 2
+            def num_outputs(self):
+                return 0
+            get_output_info = None
             def get_input_info(self, i):
                 return Thing(name="za"[i], shape=[[1, 3], [2]][i], dtype=fd.FDDataType.INT8)
             def compile(self, runs):

@@ -1,6 +1,6 @@
-"""A spec that has every kind of OpenVINO target."""
+"""A spec that has every kind of OpenVINO target, and how to link one."""
 
-from tests.harness import spec
+from tests.harness import environment, spec
 
 TARGETS = {
     "plain": "",
@@ -25,3 +25,9 @@ TARGETS = {
     "neural": 'openvino.device = "NPU.7"\nprecision = "fp16"\ninputs.x = { shape = [1, 3, 8, 8] }',
 }
 EVERY_KIND = spec("openvino@2026.5", TARGETS)
+
+
+def openvino_flags():
+    package = environment("openvino").site_packages / "openvino"
+    (library,) = package.glob("libs/libopenvino.so.*")
+    return ["-isystem", package / "include", library, f"-Wl,-rpath,{library.parent}"]

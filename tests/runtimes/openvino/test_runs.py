@@ -8,7 +8,7 @@ from confc.runtimes import FOLDER
 from confc.runtimes.ops import first_versions
 from tests.harness import ROOT, TINY_OUTPUT, build, compile_cpp, environment, ppocr, run
 from tests.harness.targets import beside_targets
-from tests.runtimes.openvino.specs import EVERY_KIND, TARGETS
+from tests.runtimes.openvino.specs import EVERY_KIND, TARGETS, openvino_flags
 
 pytestmark = pytest.mark.runtime
 
@@ -132,10 +132,7 @@ def test_cpp_runs_ppocr_and_every_setting(folder, ocr):
               auto y = app::{format}::{name}::Load().Run({{{{"x", x}}}}).at(0);
               std::ofstream("{format}-{name}").write(static_cast<char*>(y.bytes()), y.byte_size());
             }}"""
-    package = environment("openvino").site_packages / "openvino"
-    (library,) = package.glob("libs/libopenvino.so.*")
-    flags = ["-isystem", package / "include", library, f"-Wl,-rpath,{library.parent}"]
-    done = run([compile_cpp(source + "}", folder / "app", *flags)], cwd=folder)
+    done = run([compile_cpp(source + "}", folder / "app", *openvino_flags())], cwd=folder)
     assert_agrees(folder, "")
     said = dict(part.split("|", 1) for part in done.stdout.split("@")[:-1])
     for name in WORKING:

@@ -46,7 +46,8 @@ class DeploymentError : public std::runtime_error {
 };
 
 enum class DataType {
-  kFloat32, kFloat64, kFloat16, kInt8, kUInt8, kInt16, kInt32, kInt64, kBool
+  kFloat32, kFloat64, kFloat16, kInt8, kUInt8, kInt16, kInt32, kInt64, kBool,
+  kUInt16, kUInt32, kUInt64, kBFloat16
 };
 
 // A dense array that owns its elements.
@@ -54,7 +55,7 @@ class Tensor {
  public:
   // Filled with zeros.
   Tensor(DataType type, std::vector<std::int64_t> shape) : type_(type), shape_(std::move(shape)) {
-    constexpr std::size_t kWidths[] = {4, 8, 2, 1, 1, 2, 4, 8, 1};
+    constexpr std::size_t kWidths[] = {4, 8, 2, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2};
     for (const std::int64_t extent : shape_) {
       if (extent < 0) throw DeploymentError("a tensor's shape can't be negative.");
       size_ *= static_cast<std::size_t>(extent);
@@ -97,6 +98,9 @@ class Tensor {
     else if constexpr (std::is_same_v<T, std::int16_t>) return DataType::kInt16;
     else if constexpr (std::is_same_v<T, std::int32_t>) return DataType::kInt32;
     else if constexpr (std::is_same_v<T, std::int64_t>) return DataType::kInt64;
+    else if constexpr (std::is_same_v<T, std::uint16_t>) return DataType::kUInt16;
+    else if constexpr (std::is_same_v<T, std::uint32_t>) return DataType::kUInt32;
+    else if constexpr (std::is_same_v<T, std::uint64_t>) return DataType::kUInt64;
     else {
       static_assert(std::is_same_v<T, bool>, "Tensor has no DataType for this type");
       return DataType::kBool;
@@ -274,6 +278,24 @@ inline void CheckFiles(const Setup& setup) {
   }
 }
 
+// The place of an output among these.
+inline std::size_t Place(const std::vector<std::string>& names, const std::string& name,
+                         const std::string& owner, const char* fix = "") {
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
+  std::string all;
+  for (const std::string& one : names) all += (all.empty() ? "" : ", ") + one;
+  throw DeploymentError(owner + " has no output " + name + ", only [" + all + "]." + fix);
+}
+
+// Where the outputs that Run gives are in this very file, which may be newer than the build.
+inline std::vector<std::size_t> Places(const std::vector<std::string>& names,
+                                       [[maybe_unused]] const Setup& setup) {
+  std::vector<std::size_t> places;
+  while (places.size() < names.size()) places.push_back(places.size());
+  return places;
+}
+
 // Lite takes no more threads than the power mode has cores.
 inline void CheckThreads(const lite_api::ConfigBase& config, Setup& setup, bool exact) {
   if (exact && config.threads() != setup.threads) {
@@ -332,7 +354,7 @@ inline void CopyIn(const std::string& name, const Tensor& from, lite_api::Tensor
               static_cast<char*>(given->allocate(to)));
 }
 
-inline Tensor CopyOut(const lite_api::Tensor& from) {
+inline Tensor CopyOut(const std::string& name, const lite_api::Tensor& from) {
   for (const Type& type : kTypes) {
     if (type.theirs != from.precision()) continue;
     Tensor to(type.ours, from.shape());
@@ -341,7 +363,8 @@ inline Tensor CopyOut(const lite_api::Tensor& from) {
     }
     return to;
   }
-  throw DeploymentError("an output has a type that Tensor can't hold. Use native().");
+  throw DeploymentError("the output " + name + " has a type that Tensor can't hold. " +
+                        "Name the others in outputs, or use native().");
 }
 
 // Throws if the runtime lacks the backend or the device.
@@ -385,12 +408,21 @@ class Model {
     info_ = {"board", setup_.device, setup_.backend, setup_.engine, setup_.precision,
              setup_.threads};
     inputs_ = native_->GetInputNames();
+    offered_ = native_->GetOutputNames();
+    std::vector<std::string> names = offered_;
+    for (std::string& name : names) {  // to which the runtime's passes may have added
+      name = name.substr(0, name.find("/target_trans"));
+      name = name.substr(0, name.find("/layout_trans"));
+      name = name.substr(0, name.find("/precision_trans"));
+    }
+    places_ = detail::Places(names, setup_);
+    for (const std::size_t place : places_) outputs_.push_back(names[place]);
   }
 
   Model(Model&&) = default;
   Model& operator=(Model&&) = default;
 
-  // Runs on tensors by input name, and returns the outputs in the model's order.
+  // Runs on tensors by input name, and returns the outputs in the order of output_names().
   std::vector<Tensor> Run(const std::map<std::string, Tensor>& inputs) {
     return detail::Explained(setup_, [&] {
       for (const std::string& name : inputs_) {
@@ -412,6 +444,14 @@ class Model {
     });
   }
 
+  const std::vector<std::string>& input_names() const { return inputs_; }
+  const std::vector<std::string>& output_names() const { return outputs_; }
+
+  // Where that output is in what Run returns.
+  std::size_t output_index(const std::string& name) const {
+    return detail::Explained(setup_, [&] { return detail::Place(outputs_, name, "the model"); });
+  }
+
   Native& native() { return *native_; }
   const Info& info() const { return info_; }
 
@@ -424,15 +464,19 @@ class Model {
     }
     native_->Run();
     std::vector<Tensor> outputs;
-    const int count = static_cast<int>(native_->GetOutputNames().size());
-    for (int i = 0; i < count; ++i) outputs.push_back(detail::CopyOut(*native_->GetOutput(i)));
+    for (const std::size_t place : places_) {
+      const auto output = native_->GetOutput(static_cast<int>(place));
+      outputs.push_back(detail::CopyOut(offered_[place], *output));
+    }
     return outputs;
   }
 
   std::shared_ptr<Native> native_;
   detail::Setup setup_;
   Info info_;
-  std::vector<std::string> inputs_;
+  std::vector<std::string> inputs_, outputs_;
+  std::vector<std::string> offered_;  // every output, as the runtime names it
+  std::vector<std::size_t> places_;   // of outputs_ among those
 };
 
 namespace detail {

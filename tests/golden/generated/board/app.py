@@ -8,6 +8,7 @@ import os
 import platform
 import re
 import struct
+import sys
 import warnings
 
 
@@ -27,6 +28,28 @@ def check():
             _check_machine(_import_runtime(), setup)
 
 
+class _Outputs(list):
+    """A list that also takes an output's name."""
+
+    _named = frozenset()
+
+    def __getitem__(self, key):
+        if not isinstance(key, str):
+            return super().__getitem__(key)
+        if key not in self._named:
+            raise KeyError(f"there is no output {key!r}, only {list(self._named)}")
+        return self._named[key]
+
+    def __contains__(self, key):
+        return key in self._named if isinstance(key, str) else super().__contains__(key)
+
+    def __reduce_ex__(self, protocol):
+        # Pickle finds a class by its module's name, and one run from a path has none.
+        if getattr(sys.modules.get(__name__), "_Outputs", None) is not type(self):
+            return list, (list(self),)
+        return super().__reduce_ex__(protocol)
+
+
 class Model:
     """A loaded model. Give each thread its own: clone it before the threads start."""
 
@@ -40,10 +63,18 @@ class Model:
             tensor = native.get_input(index)
             shape = tensor.shape()
             self._declared[name] = _DTYPES.get(int(tensor.precision())), shape
-        self._inputs = set(self._declared)
+        self.input_names = list(self._declared)
+        self._offered = native.get_output_names()
+        self._inputs = set(self.input_names)
+        # The runtime's passes may have added to a name.
+        added = "/target_trans|/layout_trans|/precision_trans"
+        names = [re.split(added, name)[0] for name in self._offered]
+        self._places = range(len(names))
+        self._outputs = [names[place] for place in self._places]
+        self.output_names = list(self._outputs)
 
     def run(self, inputs):
-        """Run on a dict of arrays by input name, and return the list of outputs."""
+        """Run on a dict of arrays by input name, for outputs by place or by name."""
         given = inputs.keys() if hasattr(inputs, "keys") else None
         if given != self._inputs:
             raise DeploymentError(
@@ -51,19 +82,20 @@ class Model:
                 f"{sorted(self._inputs)}, not {list(given) if given else type(inputs)}."
             )
         try:
-            return self._run(inputs)
+            outputs = _Outputs(self._run(inputs))
         except DeploymentError:
             raise
         except Exception as error:
             raise DeploymentError(f"{self._setup.label}: {error}") from error
+        outputs._named = dict(zip(self._outputs, outputs))
+        return outputs
 
     def _run(self, inputs):
         for name, array in inputs.items():
             _check_input(name, array, *self._declared[name], self._setup.label)
             self.native.get_input_by_name(name).from_numpy(array)
         self.native.run()
-        count = len(self.native.get_output_names())
-        return [_copy_out(self.native.get_output(index)) for index in range(count)]
+        return [_copy_out(self.native.get_output(place)) for place in self._places]
 
     def clone(self):
         """Return another handle on the same model, for another thread."""
@@ -153,14 +185,35 @@ def _import_runtime():
     apply_env()
     try:
         from paddlelite import lite
-    except ImportError as error:
-        fix = "Install paddlelite 2.13."
-        raise DeploymentError(f"{error}. {fix}") from error
-    installed = _installed_version(lite)
+
+        installed = _installed_version(lite)
+    except (AttributeError, ImportError) as error:
+        raise DeploymentError(_import_problem(error)) from error
     if re.findall(r"\d+", installed)[:2] != ["2", "13"]:
         message = f"the spec names lite 2.13, but this is {installed}"
         warnings.warn(message, stacklevel=1)
     return lite
+
+
+def _import_problem(error):
+    text, wanted = str(error), "paddlelite 2.13"
+    numpy = getattr(sys.modules.get("numpy"), "__version__", "1.")
+    # A module that was compiled for numpy 1 may fail without a word.
+    if not numpy.startswith("1.") and re.search("^$|_ARRAY_API|multiarray", text):
+        return (
+            f"this paddlelite was built for numpy 1, but numpy is {numpy}. "
+            'Install "numpy<2", or a newer paddlelite.'
+        )
+    found = sys.modules.get("paddlelite")
+    hollow = found is not None and not getattr(found, "__file__", None)
+    if hollow or "named 'paddlelite." in text:
+        where = ", ".join(getattr(found, "__path__", [])) or text
+        return (
+            f"paddlelite is incomplete ({where}), as when two wheels "
+            "shared its folder and one was removed. Uninstall all of its wheels, "
+            f"then install {wanted}."
+        )
+    return f"{text}. Install {wanted}."
 
 
 def _installed_version(lite):

@@ -36,7 +36,8 @@ class DeploymentError : public std::runtime_error {
 };
 
 enum class DataType {
-  kFloat32, kFloat64, kFloat16, kInt8, kUInt8, kInt16, kInt32, kInt64, kBool
+  kFloat32, kFloat64, kFloat16, kInt8, kUInt8, kInt16, kInt32, kInt64, kBool,
+  kUInt16, kUInt32, kUInt64, kBFloat16
 };
 
 // A dense array that owns its elements.
@@ -44,7 +45,7 @@ class Tensor {
  public:
   // Filled with zeros.
   Tensor(DataType type, std::vector<std::int64_t> shape) : type_(type), shape_(std::move(shape)) {
-    constexpr std::size_t kWidths[] = {4, 8, 2, 1, 1, 2, 4, 8, 1};
+    constexpr std::size_t kWidths[] = {4, 8, 2, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2};
     for (const std::int64_t extent : shape_) {
       if (extent < 0) throw DeploymentError("a tensor's shape can't be negative.");
       size_ *= static_cast<std::size_t>(extent);
@@ -87,6 +88,9 @@ class Tensor {
     else if constexpr (std::is_same_v<T, std::int16_t>) return DataType::kInt16;
     else if constexpr (std::is_same_v<T, std::int32_t>) return DataType::kInt32;
     else if constexpr (std::is_same_v<T, std::int64_t>) return DataType::kInt64;
+    else if constexpr (std::is_same_v<T, std::uint16_t>) return DataType::kUInt16;
+    else if constexpr (std::is_same_v<T, std::uint32_t>) return DataType::kUInt32;
+    else if constexpr (std::is_same_v<T, std::uint64_t>) return DataType::kUInt64;
     else {
       static_assert(std::is_same_v<T, bool>, "Tensor has no DataType for this type");
       return DataType::kBool;
@@ -234,6 +238,24 @@ inline void CheckFiles(const Setup& setup) {
   }
 }
 
+// The place of an output among these.
+inline std::size_t Place(const std::vector<std::string>& names, const std::string& name,
+                         const std::string& owner, const char* fix = "") {
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
+  std::string all;
+  for (const std::string& one : names) all += (all.empty() ? "" : ", ") + one;
+  throw DeploymentError(owner + " has no output " + name + ", only [" + all + "]." + fix);
+}
+
+// Where the outputs that Run gives are in this very file, which may be newer than the build.
+inline std::vector<std::size_t> Places(const std::vector<std::string>& names,
+                                       [[maybe_unused]] const Setup& setup) {
+  std::vector<std::size_t> places;
+  while (places.size() < names.size()) places.push_back(places.size());
+  return places;
+}
+
 inline constexpr std::pair<DataType, ::fastdeploy::FDDataType> kTypes[] = {
     {DataType::kFloat32, ::fastdeploy::FDDataType::FP32},
     {DataType::kFloat64, ::fastdeploy::FDDataType::FP64},
@@ -246,6 +268,13 @@ inline constexpr std::pair<DataType, ::fastdeploy::FDDataType> kTypes[] = {
     {DataType::kBool, ::fastdeploy::FDDataType::BOOL},
 };
 
+inline ::fastdeploy::FDDataType TypeOf(const std::string& name, const Tensor& input) {
+  for (const auto& [ours, theirs] : kTypes) {
+    if (ours == input.type()) return theirs;
+  }
+  throw DeploymentError("the input " + name + " has a type that the runtime lacks.");
+}
+
 inline Tensor CopyOut(const ::fastdeploy::FDTensor& value) {
   for (const auto& [ours, theirs] : kTypes) {
     if (theirs != value.dtype) continue;
@@ -254,7 +283,8 @@ inline Tensor CopyOut(const ::fastdeploy::FDTensor& value) {
                 static_cast<char*>(tensor.bytes()));
     return tensor;
   }
-  throw DeploymentError("an output has a type that Tensor can't hold. Use native().");
+  throw DeploymentError("the output " + value.name + " has a type that Tensor can't hold. " +
+                        "Name the others in outputs, or use native().");
 }
 
 inline void CheckChoice(const Config& config, const Setup& setup) {
@@ -292,12 +322,16 @@ class Model {
              setup_.threads};
     described_ = native_->GetInputInfos();
     for (const auto& input : described_) inputs_.push_back(input.name);
+    for (const auto& output : native_->GetOutputInfos()) offered_.push_back(output.name);
+    const std::vector<std::string>& names = offered_;
+    places_ = detail::Places(names, setup_);
+    for (const std::size_t place : places_) outputs_.push_back(names[place]);
   }
 
   Model(Model&&) = default;
   Model& operator=(Model&&) = default;
 
-  // Runs on tensors by input name, and returns the outputs in the model's order.
+  // Runs on tensors by input name, and returns the outputs in the order of output_names().
   std::vector<Tensor> Run(const std::map<std::string, Tensor>& inputs) {
     return detail::Explained(setup_, [&] {
       for (const std::string& name : inputs_) {
@@ -321,6 +355,14 @@ class Model {
     });
   }
 
+  const std::vector<std::string>& input_names() const { return inputs_; }
+  const std::vector<std::string>& output_names() const { return outputs_; }
+
+  // Where that output is in what Run returns.
+  std::size_t output_index(const std::string& name) const {
+    return detail::Explained(setup_, [&] { return detail::Place(outputs_, name, "the model"); });
+  }
+
   Native& native() { return *native_; }
   const Info& info() const { return info_; }
 
@@ -331,7 +373,7 @@ class Model {
     for (std::size_t i = 0; i < given.size(); ++i) {
       const ::fastdeploy::TensorInfo& wanted = described_[i];
       const Tensor& tensor = inputs.at(wanted.name);
-      const auto type = detail::kTypes[static_cast<int>(tensor.type())].second;
+      const auto type = detail::TypeOf(wanted.name, tensor);
       if (!std::count(setup_.types.begin(), setup_.types.end(), type) ||
           (typed_ && type != wanted.dtype)) {
         throw DeploymentError("the input " + wanted.name + " can't be " + ::fastdeploy::Str(type) +
@@ -346,14 +388,16 @@ class Model {
       throw DeploymentError("the run failed; FastDeploy's log says why.");
     }
     std::vector<Tensor> outputs;
-    for (const auto& result : results) outputs.push_back(detail::CopyOut(result));
+    for (const std::size_t place : places_) outputs.push_back(detail::CopyOut(results.at(place)));
     return outputs;
   }
 
   std::shared_ptr<Native> native_;
   detail::Setup setup_;
   Info info_;
-  std::vector<std::string> inputs_;
+  std::vector<std::string> inputs_, outputs_;
+  std::vector<std::string> offered_;  // every output, as the runtime names it
+  std::vector<std::size_t> places_;   // of outputs_ among those
   std::vector<::fastdeploy::TensorInfo> described_;
   bool typed_ = true;  // whether an input must have the type that the backend tells
 };

@@ -277,7 +277,19 @@ static inline PD_Config* app_prepare_(app_setup_* setup, const app_options* opti
   return config;
 }
 
-static inline PD_Predictor* app_create_(PD_Config* config, const app_options* options) {
+static inline PD_Tensor* app_output_at_(const app_spec_* spec, PD_Predictor* predictor,
+    size_t index) {
+  PD_OneDimArrayCstr* names = PD_PredictorGetOutputNames(predictor);
+  (void)spec;
+  PD_Tensor* output = NULL;
+  if (index < names->size) output = PD_PredictorGetOutputHandle(predictor, names->data[index]);
+  PD_OneDimArrayCstrDestroy(names);
+  return output;
+}
+
+static inline PD_Predictor* app_create_(app_setup_* setup, const app_options* options,
+    void (*configure)(PD_Config*, app_setup_*)) {
+  PD_Config* config = app_prepare_(setup, options, configure);
   if (!config) return NULL;
   if (options && options->customize) options->customize(config, options->data);
   PD_Predictor* predictor = PD_PredictorCreate(config);
@@ -325,7 +337,13 @@ static inline PD_Config* app_net_config(const app_options* options, char* error,
 /* Loads the model. Free it with PD_PredictorDestroy.
  * That also frees the weights of its clones and of their parent, so free them all together. */
 static inline PD_Predictor* app_net_load(const app_options* options, char* error, size_t size) {
-  return app_create_(app_net_config(options, error, size), options);
+  app_setup_ setup = {.spec = &app_net_model_, .error = error, .error_size = size};
+  return app_create_(&setup, options, app_net_configure_);
+}
+
+/* An output, in the file's order; NULL past the last. Free it with PD_TensorDestroy. */
+static inline PD_Tensor* app_net_output(PD_Predictor* predictor, size_t index) {
+  return app_output_at_(&app_net_model_, predictor, index);
 }
 
 /* Whether this machine can run the target. Opens no model. */

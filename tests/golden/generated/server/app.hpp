@@ -49,7 +49,8 @@ class DeploymentError : public std::runtime_error {
 };
 
 enum class DataType {
-  kFloat32, kFloat64, kFloat16, kInt8, kUInt8, kInt16, kInt32, kInt64, kBool
+  kFloat32, kFloat64, kFloat16, kInt8, kUInt8, kInt16, kInt32, kInt64, kBool,
+  kUInt16, kUInt32, kUInt64, kBFloat16
 };
 
 // A dense array that owns its elements.
@@ -57,7 +58,7 @@ class Tensor {
  public:
   // Filled with zeros.
   Tensor(DataType type, std::vector<std::int64_t> shape) : type_(type), shape_(std::move(shape)) {
-    constexpr std::size_t kWidths[] = {4, 8, 2, 1, 1, 2, 4, 8, 1};
+    constexpr std::size_t kWidths[] = {4, 8, 2, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2};
     for (const std::int64_t extent : shape_) {
       if (extent < 0) throw DeploymentError("a tensor's shape can't be negative.");
       size_ *= static_cast<std::size_t>(extent);
@@ -100,6 +101,9 @@ class Tensor {
     else if constexpr (std::is_same_v<T, std::int16_t>) return DataType::kInt16;
     else if constexpr (std::is_same_v<T, std::int32_t>) return DataType::kInt32;
     else if constexpr (std::is_same_v<T, std::int64_t>) return DataType::kInt64;
+    else if constexpr (std::is_same_v<T, std::uint16_t>) return DataType::kUInt16;
+    else if constexpr (std::is_same_v<T, std::uint32_t>) return DataType::kUInt32;
+    else if constexpr (std::is_same_v<T, std::uint64_t>) return DataType::kUInt64;
     else {
       static_assert(std::is_same_v<T, bool>, "Tensor has no DataType for this type");
       return DataType::kBool;
@@ -294,6 +298,24 @@ inline void CheckFiles(const Setup& setup) {
   }
 }
 
+// The place of an output among these.
+inline std::size_t Place(const std::vector<std::string>& names, const std::string& name,
+                         const std::string& owner, const char* fix = "") {
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
+  std::string all;
+  for (const std::string& one : names) all += (all.empty() ? "" : ", ") + one;
+  throw DeploymentError(owner + " has no output " + name + ", only [" + all + "]." + fix);
+}
+
+// Where the outputs that Run gives are in this very file, which may be newer than the build.
+inline std::vector<std::size_t> Places(const std::vector<std::string>& names,
+                                       [[maybe_unused]] const Setup& setup) {
+  std::vector<std::size_t> places;
+  while (places.size() < names.size()) places.push_back(places.size());
+  return places;
+}
+
 // Calls the action with a null pointer to the elements' type, and Paddle's name for that type.
 template <typename Action>
 void ForEachType(Action action) {
@@ -310,32 +332,35 @@ void ForEachType(Action action) {
   action(static_cast<bool*>(nullptr), DataType::kBool, ::paddle_infer::DataType::BOOL);
 }
 
-inline std::vector<Tensor> Run(Native& native, const std::map<std::string, Tensor>& inputs) {
+inline void Run(Native& native, const std::map<std::string, Tensor>& inputs) {
   for (const auto& input : inputs) {
     const Tensor& tensor = input.second;
-    if (tensor.type() == DataType::kInt16) throw DeploymentError("Paddle takes no int16 input.");
     const auto handle = native.GetInputHandle(input.first);
     handle->Reshape(std::vector<int>(tensor.shape().begin(), tensor.shape().end()));
+    bool copied = false;
     ForEachType([&](auto* element, DataType type, auto) {
       using Element = std::remove_pointer_t<decltype(element)>;
-      if (type == tensor.type()) handle->CopyFromCpu(static_cast<const Element*>(tensor.bytes()));
+      if (type != tensor.type()) return;
+      handle->CopyFromCpu(static_cast<const Element*>(tensor.bytes()));
+      copied = true;
     });
+    if (!copied) throw DeploymentError("the input " + input.first + " has a type that Paddle lacks.");
   }
   if (!native.Run()) throw DeploymentError("Paddle could not run the model.");
-  std::vector<Tensor> outputs;
-  for (const std::string& name : native.GetOutputNames()) {
-    const auto handle = native.GetOutputHandle(name);
-    const std::vector<int> shape = handle->shape();
-    const std::size_t count = outputs.size();
-    ForEachType([&](auto* element, DataType type, auto theirs) {
-      if (theirs != handle->type()) return;
-      outputs.emplace_back(type, std::vector<std::int64_t>(shape.begin(), shape.end()));
-      if (outputs.back().size() == 0) return;
-      handle->CopyToCpu(static_cast<decltype(element)>(outputs.back().bytes()));
-    });
-    if (outputs.size() == count) throw DeploymentError("Tensor has no type for " + name + ".");
-  }
-  return outputs;
+}
+
+inline Tensor CopyOut(Native& native, const std::string& name) {
+  const auto handle = native.GetOutputHandle(name);
+  const std::vector<int> shape = handle->shape();
+  std::optional<Tensor> output;
+  ForEachType([&](auto* element, DataType type, auto theirs) {
+    if (theirs != handle->type()) return;
+    output.emplace(type, std::vector<std::int64_t>(shape.begin(), shape.end()));
+    if (output->size() > 0) handle->CopyToCpu(static_cast<decltype(element)>(output->bytes()));
+  });
+  if (output) return std::move(*output);
+  throw DeploymentError("the output " + name + " has a type that Tensor can't hold. " +
+                        "Name the others in outputs, or use native().");
 }
 
 // Makes the folder for what is built from this very model, setup and runtime.
@@ -387,12 +412,16 @@ class Model {
     info_ = {"server", setup_.device, setup_.backend, setup_.engine, setup_.precision,
              setup_.threads};
     inputs_ = native_->GetInputNames();
+    offered_ = native_->GetOutputNames();
+    const std::vector<std::string>& names = offered_;
+    places_ = detail::Places(names, setup_);
+    for (const std::size_t place : places_) outputs_.push_back(names[place]);
   }
 
   Model(Model&&) = default;
   Model& operator=(Model&&) = default;
 
-  // Runs on tensors by input name, and returns the outputs in the model's order.
+  // Runs on tensors by input name, and returns the outputs in the order of output_names().
   std::vector<Tensor> Run(const std::map<std::string, Tensor>& inputs) {
     return detail::Explained(setup_, [&] {
       for (const std::string& name : inputs_) {
@@ -418,18 +447,33 @@ class Model {
     });
   }
 
+  const std::vector<std::string>& input_names() const { return inputs_; }
+  const std::vector<std::string>& output_names() const { return outputs_; }
+
+  // Where that output is in what Run returns.
+  std::size_t output_index(const std::string& name) const {
+    return detail::Explained(setup_, [&] { return detail::Place(outputs_, name, "the model"); });
+  }
+
   Native& native() { return *native_; }
   const Info& info() const { return info_; }
 
  private:
   std::vector<Tensor> RunChecked(const std::map<std::string, Tensor>& inputs) {
-    return detail::Run(*native_, inputs);
+    detail::Run(*native_, inputs);
+    std::vector<Tensor> outputs;
+    for (const std::size_t place : places_) {
+      outputs.push_back(detail::CopyOut(*native_, offered_[place]));
+    }
+    return outputs;
   }
 
   std::shared_ptr<Native> native_;
   detail::Setup setup_;
   Info info_;
-  std::vector<std::string> inputs_;
+  std::vector<std::string> inputs_, outputs_;
+  std::vector<std::string> offered_;  // every output, as the runtime names it
+  std::vector<std::size_t> places_;   // of outputs_ among those
 };
 
 namespace detail {

@@ -42,6 +42,28 @@ def check():
             _check_machine(_import_runtime(), setup)
 
 
+class _Outputs(list):
+    """A list that also takes an output's name."""
+
+    _named = frozenset()
+
+    def __getitem__(self, key):
+        if not isinstance(key, str):
+            return super().__getitem__(key)
+        if key not in self._named:
+            raise KeyError(f"there is no output {key!r}, only {list(self._named)}")
+        return self._named[key]
+
+    def __contains__(self, key):
+        return key in self._named if isinstance(key, str) else super().__contains__(key)
+
+    def __reduce_ex__(self, protocol):
+        # Pickle finds a class by its module's name, and one run from a path has none.
+        if getattr(sys.modules.get(__name__), "_Outputs", None) is not type(self):
+            return list, (list(self),)
+        return super().__reduce_ex__(protocol)
+
+
 class Model:
     """A loaded model. Give each thread its own: clone it before the threads start."""
 
@@ -49,11 +71,16 @@ class Model:
         self.native = native
         self.info = setup.info()
         self._setup = setup
-        self._inputs = set(native.get_input_names())
-        self._outputs = native.get_output_names()
+        self.input_names = native.get_input_names()
+        self._offered = native.get_output_names()
+        self._inputs = set(self.input_names)
+        names = self._offered
+        self._places = range(len(names))
+        self._outputs = [names[place] for place in self._places]
+        self.output_names = list(self._outputs)
 
     def run(self, inputs):
-        """Run on a dict of arrays by input name, and return the list of outputs."""
+        """Run on a dict of arrays by input name, for outputs by place or by name."""
         given = inputs.keys() if hasattr(inputs, "keys") else None
         if given != self._inputs:
             raise DeploymentError(
@@ -61,11 +88,13 @@ class Model:
                 f"{sorted(self._inputs)}, not {list(given) if given else type(inputs)}."
             )
         try:
-            return self._run(inputs)
+            outputs = _Outputs(self._run(inputs))
         except DeploymentError:
             raise
         except Exception as error:
             raise DeploymentError(f"{self._setup.label}: {error}") from error
+        outputs._named = dict(zip(self._outputs, outputs))
+        return outputs
 
     def _run(self, inputs):
         import numpy
@@ -75,8 +104,8 @@ class Model:
             array = numpy.asarray(array, order="C")
             self.native.get_input_handle(name).copy_from_cpu(array)
         self.native.run()
-        handles = map(self.native.get_output_handle, self._outputs)
-        return [handle.copy_to_cpu() for handle in handles]
+        names = (self._offered[place] for place in self._places)
+        return [self.native.get_output_handle(name).copy_to_cpu() for name in names]
 
     def clone(self):
         """Return another handle on the same model, for another thread."""
@@ -231,14 +260,35 @@ def _import_runtime():
     apply_env()
     try:
         import paddle
-    except ImportError as error:
-        fix = "Install paddlepaddle 3.2."
-        raise DeploymentError(f"{error}. {fix}") from error
-    installed = _installed_version(paddle)
+
+        installed = _installed_version(paddle)
+    except (AttributeError, ImportError) as error:
+        raise DeploymentError(_import_problem(error)) from error
     if re.findall(r"\d+", installed)[:2] != ["3", "2"]:
         message = f"the spec names paddle 3.2, but this is {installed}"
         warnings.warn(message, stacklevel=1)
     return paddle
+
+
+def _import_problem(error):
+    text, wanted = str(error), "paddlepaddle 3.2"
+    numpy = getattr(sys.modules.get("numpy"), "__version__", "1.")
+    # A module that was compiled for numpy 1 may fail without a word.
+    if not numpy.startswith("1.") and re.search("^$|_ARRAY_API|multiarray", text):
+        return (
+            f"this paddle was built for numpy 1, but numpy is {numpy}. "
+            'Install "numpy<2", or a newer paddlepaddle.'
+        )
+    found = sys.modules.get("paddle")
+    hollow = found is not None and not getattr(found, "__file__", None)
+    if hollow or "named 'paddle." in text:
+        where = ", ".join(getattr(found, "__path__", [])) or text
+        return (
+            f"paddle is incomplete ({where}), as when two wheels "
+            "shared its folder and one was removed. Uninstall all of its wheels, "
+            f"then install {wanted}."
+        )
+    return f"{text}. Install {wanted}."
 
 
 def _installed_version(paddle):

@@ -42,7 +42,8 @@ class DeploymentError : public std::runtime_error {
 };
 
 enum class DataType {
-  kFloat32, kFloat64, kFloat16, kInt8, kUInt8, kInt16, kInt32, kInt64, kBool
+  kFloat32, kFloat64, kFloat16, kInt8, kUInt8, kInt16, kInt32, kInt64, kBool,
+  kUInt16, kUInt32, kUInt64, kBFloat16
 };
 
 // A dense array that owns its elements.
@@ -50,7 +51,7 @@ class Tensor {
  public:
   // Filled with zeros.
   Tensor(DataType type, std::vector<std::int64_t> shape) : type_(type), shape_(std::move(shape)) {
-    constexpr std::size_t kWidths[] = {4, 8, 2, 1, 1, 2, 4, 8, 1};
+    constexpr std::size_t kWidths[] = {4, 8, 2, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2};
     for (const std::int64_t extent : shape_) {
       if (extent < 0) throw DeploymentError("a tensor's shape can't be negative.");
       size_ *= static_cast<std::size_t>(extent);
@@ -93,6 +94,9 @@ class Tensor {
     else if constexpr (std::is_same_v<T, std::int16_t>) return DataType::kInt16;
     else if constexpr (std::is_same_v<T, std::int32_t>) return DataType::kInt32;
     else if constexpr (std::is_same_v<T, std::int64_t>) return DataType::kInt64;
+    else if constexpr (std::is_same_v<T, std::uint16_t>) return DataType::kUInt16;
+    else if constexpr (std::is_same_v<T, std::uint32_t>) return DataType::kUInt32;
+    else if constexpr (std::is_same_v<T, std::uint64_t>) return DataType::kUInt64;
     else {
       static_assert(std::is_same_v<T, bool>, "Tensor has no DataType for this type");
       return DataType::kBool;
@@ -244,6 +248,24 @@ inline void CheckFiles(const Setup& setup) {
   }
 }
 
+// The place of an output among these.
+inline std::size_t Place(const std::vector<std::string>& names, const std::string& name,
+                         const std::string& owner, const char* fix = "") {
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
+  std::string all;
+  for (const std::string& one : names) all += (all.empty() ? "" : ", ") + one;
+  throw DeploymentError(owner + " has no output " + name + ", only [" + all + "]." + fix);
+}
+
+// Where the outputs that Run gives are in this very file, which may be newer than the build.
+inline std::vector<std::size_t> Places(const std::vector<std::string>& names,
+                                       [[maybe_unused]] const Setup& setup) {
+  std::vector<std::size_t> places;
+  while (places.size() < names.size()) places.push_back(places.size());
+  return places;
+}
+
 // Never destroyed, since it must outlive every session, a static one too.
 inline Ort::Env& Environment() {
   static auto* const environment = new Ort::Env(ORT_LOGGING_LEVEL_WARNING, "app");
@@ -254,24 +276,38 @@ inline constexpr std::pair<DataType, ONNXTensorElementDataType> kTypes[] = {
     {DataType::kFloat32, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT},
     {DataType::kFloat64, ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE},
     {DataType::kFloat16, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16},
+    {DataType::kBFloat16, ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16},
     {DataType::kInt8, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8},
     {DataType::kUInt8, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8},
     {DataType::kInt16, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16},
+    {DataType::kUInt16, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16},
     {DataType::kInt32, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32},
+    {DataType::kUInt32, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT32},
     {DataType::kInt64, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64},
+    {DataType::kUInt64, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64},
     {DataType::kBool, ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL},
 };
 
-inline Tensor CopyOut(const Ort::Value& value) {
-  const auto about = value.GetTensorTypeAndShapeInfo();
+inline ONNXTensorElementDataType TypeOf(const std::string& name, const Tensor& input) {
   for (const auto& [ours, theirs] : kTypes) {
-    if (theirs != about.GetElementType()) continue;
-    Tensor tensor(ours, about.GetShape());
-    std::copy_n(value.GetTensorData<char>(), tensor.byte_size(),
-                static_cast<char*>(tensor.bytes()));
-    return tensor;
+    if (ours == input.type()) return theirs;
   }
-  throw DeploymentError("an output has a type that Tensor can't hold. Use native().");
+  throw DeploymentError("the input " + name + " has a type that the runtime lacks.");
+}
+
+inline Tensor CopyOut(const std::string& name, const Ort::Value& value) {
+  if (value.IsTensor()) {
+    const auto about = value.GetTensorTypeAndShapeInfo();
+    for (const auto& [ours, theirs] : kTypes) {
+      if (theirs != about.GetElementType()) continue;
+      Tensor tensor(ours, about.GetShape());
+      std::copy_n(value.GetTensorData<char>(), tensor.byte_size(),
+                  static_cast<char*>(tensor.bytes()));
+      return tensor;
+    }
+  }
+  throw DeploymentError("the output " + name + " has a type that Tensor can't hold. " +
+                        "Name the others in outputs, or use native().");
 }
 
 using ProviderOptions = std::unordered_map<std::string, std::string>;
@@ -350,8 +386,17 @@ inline void CheckMachine([[maybe_unused]] const Setup& setup) {
   }
 }
 
-inline std::shared_ptr<Native> Create(const Config& config, const Setup& setup) {
-  return std::make_shared<Native>(Environment(), FsPath(setup.model).c_str(), config);
+inline std::shared_ptr<Native> Create(const Config& config, Setup& setup) {
+  try {
+    return std::make_shared<Native>(Environment(), FsPath(setup.model).c_str(), config);
+  } catch (const Ort::Exception& error) {
+    const std::string text = error.what();
+    if (text.find(" escapes", text.find("External data path")) == std::string::npos) throw;
+    throw DeploymentError(
+        "ONNX Runtime refuses weights that a symbolic link or a path puts outside the model's "
+        "folder. Copy the model and its weights into one folder, as cp -L does. A download cache, "
+        "where both are links into one folder, also loads on any release but 1.24.1. " + text);
+  }
 }
 
 }  // namespace detail
@@ -368,14 +413,17 @@ class Model {
       inputs_.emplace_back(native_->GetInputNameAllocated(i, allocator).get());
     }
     for (std::size_t i = 0; i < native_->GetOutputCount(); ++i) {
-      outputs_.emplace_back(native_->GetOutputNameAllocated(i, allocator).get());
+      offered_.emplace_back(native_->GetOutputNameAllocated(i, allocator).get());
     }
+    const std::vector<std::string>& names = offered_;
+    places_ = detail::Places(names, setup_);
+    for (const std::size_t place : places_) outputs_.push_back(names[place]);
   }
 
   Model(Model&&) = default;
   Model& operator=(Model&&) = default;
 
-  // Runs on tensors by input name, and returns the outputs in the model's order.
+  // Runs on tensors by input name, and returns the outputs in the order of output_names().
   std::vector<Tensor> Run(const std::map<std::string, Tensor>& inputs) {
     return detail::Explained(setup_, [&] {
       for (const std::string& name : inputs_) {
@@ -397,6 +445,14 @@ class Model {
     });
   }
 
+  const std::vector<std::string>& input_names() const { return inputs_; }
+  const std::vector<std::string>& output_names() const { return outputs_; }
+
+  // Where that output is in what Run returns.
+  std::size_t output_index(const std::string& name) const {
+    return detail::Explained(setup_, [&] { return detail::Place(outputs_, name, "the model"); });
+  }
+
   Native& native() { return *native_; }
   const Info& info() const { return info_; }
 
@@ -409,14 +465,14 @@ class Model {
       input_names.push_back(name.c_str());
       values.push_back(Ort::Value::CreateTensor(
           memory, const_cast<void*>(tensor.bytes()), tensor.byte_size(), tensor.shape().data(),
-          tensor.shape().size(), detail::kTypes[static_cast<int>(tensor.type())].second));
+          tensor.shape().size(), detail::TypeOf(name, tensor)));
     }
     for (const std::string& name : outputs_) output_names.push_back(name.c_str());
     std::vector<Tensor> outputs;
     for (const Ort::Value& value :
          native_->Run(Ort::RunOptions{nullptr}, input_names.data(), values.data(), values.size(),
                       output_names.data(), output_names.size())) {
-      outputs.push_back(detail::CopyOut(value));
+      outputs.push_back(detail::CopyOut(outputs_[outputs.size()], value));
     }
     return outputs;
   }
@@ -424,8 +480,9 @@ class Model {
   std::shared_ptr<Native> native_;
   detail::Setup setup_;
   Info info_;
-  std::vector<std::string> inputs_;
-  std::vector<std::string> outputs_;
+  std::vector<std::string> inputs_, outputs_;
+  std::vector<std::string> offered_;  // every output, as the runtime names it
+  std::vector<std::size_t> places_;   // of outputs_ among those
 };
 
 namespace detail {

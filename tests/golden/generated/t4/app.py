@@ -7,6 +7,7 @@ import contextlib
 import hashlib
 import os
 import re
+import sys
 import warnings
 
 
@@ -26,6 +27,28 @@ def check():
             _check_machine(_import_runtime(), setup)
 
 
+class _Outputs(list):
+    """A list that also takes an output's name."""
+
+    _named = frozenset()
+
+    def __getitem__(self, key):
+        if not isinstance(key, str):
+            return super().__getitem__(key)
+        if key not in self._named:
+            raise KeyError(f"there is no output {key!r}, only {list(self._named)}")
+        return self._named[key]
+
+    def __contains__(self, key):
+        return key in self._named if isinstance(key, str) else super().__contains__(key)
+
+    def __reduce_ex__(self, protocol):
+        # Pickle finds a class by its module's name, and one run from a path has none.
+        if getattr(sys.modules.get(__name__), "_Outputs", None) is not type(self):
+            return list, (list(self),)
+        return super().__reduce_ex__(protocol)
+
+
 class Model:
     """A loaded model. Give each thread its own: clone it before the threads start."""
 
@@ -33,10 +56,16 @@ class Model:
         self.native = native
         self.info = setup.info()
         self._setup = setup
-        self._inputs = {one.name for one in native.get_inputs()}
+        self.input_names = [one.name for one in native.get_inputs()]
+        self._offered = [one.name for one in native.get_outputs()]
+        self._inputs = set(self.input_names)
+        names = self._offered
+        self._places = range(len(names))
+        self._outputs = [names[place] for place in self._places]
+        self.output_names = list(self._outputs)
 
     def run(self, inputs):
-        """Run on a dict of arrays by input name, and return the list of outputs."""
+        """Run on a dict of arrays by input name, for outputs by place or by name."""
         given = inputs.keys() if hasattr(inputs, "keys") else None
         if given != self._inputs:
             raise DeploymentError(
@@ -44,14 +73,16 @@ class Model:
                 f"{sorted(self._inputs)}, not {list(given) if given else type(inputs)}."
             )
         try:
-            return self._run(inputs)
+            outputs = _Outputs(self._run(inputs))
         except DeploymentError:
             raise
         except Exception as error:
             raise DeploymentError(f"{self._setup.label}: {error}") from error
+        outputs._named = dict(zip(self._outputs, outputs))
+        return outputs
 
     def _run(self, inputs):
-        return self.native.run(None, inputs)
+        return self.native.run(self._outputs, inputs)
 
     def clone(self):
         """Return another handle on the same model, for another thread."""
@@ -195,14 +226,35 @@ def _import_runtime():
     apply_env()
     try:
         import onnxruntime as ort
-    except ImportError as error:
-        fix = "Install onnxruntime-gpu 1.32."
-        raise DeploymentError(f"{error}. {fix}") from error
-    installed = _installed_version(ort)
+
+        installed = _installed_version(ort)
+    except (AttributeError, ImportError) as error:
+        raise DeploymentError(_import_problem(error)) from error
     if re.findall(r"\d+", installed)[:2] != ["1", "32"]:
         message = f"the spec names onnxruntime 1.32, but this is {installed}"
         warnings.warn(message, stacklevel=1)
     return ort
+
+
+def _import_problem(error):
+    text, wanted = str(error), "onnxruntime-gpu 1.32"
+    numpy = getattr(sys.modules.get("numpy"), "__version__", "1.")
+    # A module that was compiled for numpy 1 may fail without a word.
+    if not numpy.startswith("1.") and re.search("^$|_ARRAY_API|multiarray", text):
+        return (
+            f"this onnxruntime was built for numpy 1, but numpy is {numpy}. "
+            'Install "numpy<2", or a newer onnxruntime-gpu.'
+        )
+    found = sys.modules.get("onnxruntime")
+    hollow = found is not None and not getattr(found, "__file__", None)
+    if hollow or "named 'onnxruntime." in text:
+        where = ", ".join(getattr(found, "__path__", [])) or text
+        return (
+            f"onnxruntime is incomplete ({where}), as when two wheels "
+            "shared its folder and one was removed. Uninstall all of its wheels, "
+            f"then install {wanted}."
+        )
+    return f"{text}. Install {wanted}."
 
 
 def _installed_version(ort):
@@ -235,7 +287,17 @@ def _check_machine(ort, setup):
 
 
 def _create(ort, config, setup):
-    return _open(ort, setup.model, config, setup.providers)
+    try:
+        return _open(ort, setup.model, config, setup.providers)
+    except Exception as error:
+        if not re.search("External data path.* escapes", str(error)):
+            raise
+        raise DeploymentError(
+            "ONNX Runtime refuses weights that a symbolic link or a path puts outside "
+            "the model's folder. Copy the model and its weights into one folder, as "
+            "cp -L does. A download cache, where both are links into one folder, also "
+            f"loads on any release but 1.24.1. {error}"
+        ) from error
 
 
 # An ONNX graph of one Identity node.

@@ -19,6 +19,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -41,7 +42,8 @@ class DeploymentError : public std::runtime_error {
 };
 
 enum class DataType {
-  kFloat32, kFloat64, kFloat16, kInt8, kUInt8, kInt16, kInt32, kInt64, kBool
+  kFloat32, kFloat64, kFloat16, kInt8, kUInt8, kInt16, kInt32, kInt64, kBool,
+  kUInt16, kUInt32, kUInt64, kBFloat16
 };
 
 // A dense array that owns its elements.
@@ -49,7 +51,7 @@ class Tensor {
  public:
   // Filled with zeros.
   Tensor(DataType type, std::vector<std::int64_t> shape) : type_(type), shape_(std::move(shape)) {
-    constexpr std::size_t kWidths[] = {4, 8, 2, 1, 1, 2, 4, 8, 1};
+    constexpr std::size_t kWidths[] = {4, 8, 2, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2};
     for (const std::int64_t extent : shape_) {
       if (extent < 0) throw DeploymentError("a tensor's shape can't be negative.");
       size_ *= static_cast<std::size_t>(extent);
@@ -92,6 +94,9 @@ class Tensor {
     else if constexpr (std::is_same_v<T, std::int16_t>) return DataType::kInt16;
     else if constexpr (std::is_same_v<T, std::int32_t>) return DataType::kInt32;
     else if constexpr (std::is_same_v<T, std::int64_t>) return DataType::kInt64;
+    else if constexpr (std::is_same_v<T, std::uint16_t>) return DataType::kUInt16;
+    else if constexpr (std::is_same_v<T, std::uint32_t>) return DataType::kUInt32;
+    else if constexpr (std::is_same_v<T, std::uint64_t>) return DataType::kUInt64;
     else {
       static_assert(std::is_same_v<T, bool>, "Tensor has no DataType for this type");
       return DataType::kBool;
@@ -181,6 +186,7 @@ struct Setup {
   int device_id = -1;  // -1 where there is none to choose
   int threads = 0;     // 0 where there are none to set, and -1 for auto
   std::string openvino_device, type;
+  std::vector<std::string> offered;  // the compiled model's outputs
   bool automatic = false;  // whether the threads were counted at start-up
 
   std::string Path(const std::string& path) const {
@@ -246,19 +252,48 @@ inline void CheckFiles(const Setup& setup) {
   }
 }
 
+// The place of an output among these.
+inline std::size_t Place(const std::vector<std::string>& names, const std::string& name,
+                         const std::string& owner, const char* fix = "") {
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
+  std::string all;
+  for (const std::string& one : names) all += (all.empty() ? "" : ", ") + one;
+  throw DeploymentError(owner + " has no output " + name + ", only [" + all + "]." + fix);
+}
+
+// Where the outputs that Run gives are in this very file, which may be newer than the build.
+inline std::vector<std::size_t> Places(const std::vector<std::string>& names,
+                                       [[maybe_unused]] const Setup& setup) {
+  std::vector<std::size_t> places;
+  while (places.size() < names.size()) places.push_back(places.size());
+  return places;
+}
+
 inline constexpr std::pair<DataType, ::ov::element::Type_t> kTypes[] = {
     {DataType::kFloat32, ::ov::element::Type_t::f32},
     {DataType::kFloat64, ::ov::element::Type_t::f64},
     {DataType::kFloat16, ::ov::element::Type_t::f16},
+    {DataType::kBFloat16, ::ov::element::Type_t::bf16},
     {DataType::kInt8, ::ov::element::Type_t::i8},
     {DataType::kUInt8, ::ov::element::Type_t::u8},
     {DataType::kInt16, ::ov::element::Type_t::i16},
+    {DataType::kUInt16, ::ov::element::Type_t::u16},
     {DataType::kInt32, ::ov::element::Type_t::i32},
+    {DataType::kUInt32, ::ov::element::Type_t::u32},
     {DataType::kInt64, ::ov::element::Type_t::i64},
+    {DataType::kUInt64, ::ov::element::Type_t::u64},
     {DataType::kBool, ::ov::element::Type_t::boolean},
 };
 
-inline Tensor CopyOut(::ov::Tensor value) {
+inline ::ov::element::Type_t TypeOf(const std::string& name, const Tensor& input) {
+  for (const auto& [ours, theirs] : kTypes) {
+    if (ours == input.type()) return theirs;
+  }
+  throw DeploymentError("the input " + name + " has a type that the runtime lacks.");
+}
+
+inline Tensor CopyOut(const std::string& name, ::ov::Tensor value) {
   for (const auto& [ours, theirs] : kTypes) {
     if (value.get_element_type() != ::ov::element::Type(theirs)) continue;
     const ::ov::Shape shape = value.get_shape();
@@ -267,7 +302,21 @@ inline Tensor CopyOut(::ov::Tensor value) {
                 static_cast<char*>(tensor.bytes()));
     return tensor;
   }
-  throw DeploymentError("an output has a type that Tensor can't hold. Use native().");
+  throw DeploymentError("the output " + name + " has a type that Tensor can't hold. " +
+                        "Name the others in outputs, or use native().");
+}
+
+// An output's name in the model's file. Its tensor may have others, or none.
+inline std::string OutputName(const ::ov::Output<::ov::Node>& port,
+                              [[maybe_unused]] const Setup& setup) {
+  const std::string result = port.get_node()->get_friendly_name();
+  const std::set<std::string> names(port.get_names().begin(), port.get_names().end());
+  // The readers of ONNX and Paddle name the node NAME/sink_port_0 and NAME/Result.
+  std::vector<std::string> likely = {result.substr(0, result.rfind('/'))};
+  for (const std::string& name : likely) {
+    if (names.count(name)) return name;
+  }
+  return names.empty() ? result : *names.begin();
 }
 
 // OpenVINO takes a precision or a count that it can't give, and changes it.
@@ -299,6 +348,8 @@ inline void CheckMachine([[maybe_unused]] const Setup& setup) {
 inline std::shared_ptr<Native> Create(const Config& config, Setup& setup) {
   ::ov::Core core;
   const std::shared_ptr<::ov::Model> model = core.read_model(setup.model, setup.params);
+  setup.offered.clear();
+  for (const auto& port : model->outputs()) setup.offered.push_back(OutputName(port, setup));
   const std::string device = setup.openvino_device;
   auto compiled = std::make_shared<Native>(core.compile_model(model, device, config));
   const std::string kind = device.substr(0, device.find('.'));
@@ -321,17 +372,21 @@ class Model {
     info_ = {"xeon", setup_.device, setup_.backend, setup_.engine, setup_.precision,
              setup_.threads};
     request_ = native_->create_infer_request();
+    offered_ = setup_.offered;
     for (const auto& port : native_->inputs()) {
       // The name in the model's file; its tensor may have gained others.
       const std::string name = port.get_node()->get_friendly_name();
       inputs_.push_back(port.get_names().count(name) ? name : port.get_any_name());
     }
+    const std::vector<std::string>& names = offered_;
+    places_ = detail::Places(names, setup_);
+    for (const std::size_t place : places_) outputs_.push_back(names[place]);
   }
 
   Model(Model&&) = default;
   Model& operator=(Model&&) = default;
 
-  // Runs on tensors by input name, and returns the outputs in the model's order.
+  // Runs on tensors by input name, and returns the outputs in the order of output_names().
   std::vector<Tensor> Run(const std::map<std::string, Tensor>& inputs) {
     return detail::Explained(setup_, [&] {
       for (const std::string& name : inputs_) {
@@ -353,13 +408,21 @@ class Model {
     });
   }
 
+  const std::vector<std::string>& input_names() const { return inputs_; }
+  const std::vector<std::string>& output_names() const { return outputs_; }
+
+  // Where that output is in what Run returns.
+  std::size_t output_index(const std::string& name) const {
+    return detail::Explained(setup_, [&] { return detail::Place(outputs_, name, "the model"); });
+  }
+
   Native& native() { return *native_; }
   const Info& info() const { return info_; }
 
  private:
   std::vector<Tensor> RunChecked(const std::map<std::string, Tensor>& inputs) {
     for (const auto& [name, tensor] : inputs) {
-      ::ov::Tensor copy(detail::kTypes[static_cast<int>(tensor.type())].second,
+      ::ov::Tensor copy(detail::TypeOf(name, tensor),
                         ::ov::Shape(tensor.shape().begin(), tensor.shape().end()));
       std::copy_n(static_cast<const char*>(tensor.bytes()), tensor.byte_size(),
                   static_cast<char*>(copy.data()));
@@ -367,8 +430,8 @@ class Model {
     }
     request_.infer();
     std::vector<Tensor> outputs;
-    for (std::size_t i = 0; i < native_->outputs().size(); ++i) {
-      outputs.push_back(detail::CopyOut(request_.get_output_tensor(i)));
+    for (const std::size_t place : places_) {
+      outputs.push_back(detail::CopyOut(offered_[place], request_.get_output_tensor(place)));
     }
     return outputs;
   }
@@ -376,7 +439,9 @@ class Model {
   std::shared_ptr<Native> native_;
   detail::Setup setup_;
   Info info_;
-  std::vector<std::string> inputs_;
+  std::vector<std::string> inputs_, outputs_;
+  std::vector<std::string> offered_;  // every output, as the runtime names it
+  std::vector<std::size_t> places_;   // of outputs_ among those
   ::ov::InferRequest request_;
 
  public:

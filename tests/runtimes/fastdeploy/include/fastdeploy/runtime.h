@@ -174,6 +174,7 @@ struct Runtime {
   bool Infer(std::vector<FDTensor>&, std::vector<FDTensor>*);
   int NumOutputs();
   std::vector<TensorInfo> GetInputInfos();
+  std::vector<TensorInfo> GetOutputInfos();
   Runtime* Clone();
 };
 
