@@ -85,8 +85,16 @@ def _row(result: Measurement) -> tuple[str, ...]:
         *map(_milliseconds, (result.load_ms, result.median_ms, result.p95_ms)),
         f"{result.peak_memory / 2**20:,.0f} MiB" if result.peak_memory else "-",
         "-" if result.error is None else f"{result.error:.1e}" if result.error else "0",
-        f"{result.verdict} (flat outputs)" if result.flat else result.verdict,
+        _verdict(result),
     )
+
+
+def _verdict(result: Measurement) -> str:
+    limits = ["flat outputs"] if result.flat else []
+    if result.compared and result.not_compared:
+        every = len(result.compared) + len(result.not_compared)
+        limits.append(f"{len(result.compared)} of {every} outputs")
+    return f"{result.verdict} ({', '.join(limits)})" if limits else result.verdict
 
 
 def run_tune(args: Namespace) -> int:
@@ -186,6 +194,11 @@ def _notes(result: Measurement) -> list[str]:
         lines.append(f"{result.label}: {result.verdict}: {result.reason}")
     if result.reference:
         lines.append(f"{result.label}: compared with {result.reference}")
+    if result.reference and result.not_compared:
+        if result.compared:
+            lines.append(f"{result.label}: compared: {listing(result.compared)}")
+        reasons = result.not_compared.items()
+        lines += (f"{result.label}: not compared: {name}: {why}" for name, why in reasons)
     if tail := [f"    {line[:200]}" for line in result.log.splitlines() if line.strip()][-8:]:
         lines += [f"{result.label}: the runtime's last words:", *tail]
     return [printable(line) for line in lines]

@@ -169,6 +169,8 @@ class Search(NamedTuple):
     key: Key
     values: tuple[Any, ...]
     depends_on_machine: bool = False
+    when: When = ALWAYS
+    unset: Any = None  # for an entry of an open table, the value that is the same as none
 
     def check(self, vocabulary: Vocabulary) -> None:
         for value in self.values:
@@ -180,6 +182,16 @@ class PlainRun(NamedTuple):
 
     rank: int
     set: Assignments
+    when: When = ALWAYS  # of the plain run itself
+    also: Assignments = {}  # noqa: RUF012 (never changed); settings that a report leaves out
+
+
+class Cure(NamedTuple):
+    """A known cause of wrong outputs. `verify` names it if the deployment passes with `set`."""
+
+    when: When
+    set: Assignments
+    cause: str
 
 
 class Rows(NamedTuple):
@@ -196,6 +208,7 @@ class Rows(NamedTuple):
     output: tuple[FileRow, ...] = ()
     search: tuple[Search, ...] = ()
     reference: tuple[PlainRun, ...] = ()
+    cure: tuple[Cure, ...] = ()
 
     def errors(self, values: Values) -> set[Rule]:
         """The rules that these values break."""

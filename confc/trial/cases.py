@@ -1,16 +1,26 @@
-"""The inputs that a deployment is run on: the user's files, or else seeded ones."""
+"""The inputs that a deployment is run on, and reading them from the user's files."""
 
+import re
 import zipfile
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from confc.diagnostics import UsageError
-from confc.ir import Deployment
+from confc.models import Tensor
+from confc.trial.signature import inputs_of
+from confc.trial.unit import Unit
 from confc.words import listing, show
 
-# For a dynamic dimension other than the batch. Detectors need a multiple of 32.
-_GUESS = 64
+
+class Feed(NamedTuple):
+    """One input of a run. scripts/arrays.py makes it from these fields, in this order."""
+
+    name: str
+    dtype: str
+    shape: tuple[int, ...] = ()
+    fill: str = "noise"  # or "values", "below" or "positions"
+    values: tuple[float, ...] = ()
+    container: str = ""  # "sequence", or "map" and the type of its keys
 
 
 class Case(NamedTuple):
@@ -18,46 +28,38 @@ class Case(NamedTuple):
 
     title: str
     file: str | None
-    tensors: tuple[tuple[str, str, tuple[int, ...]], ...]  # name, dtype and shape
-    guessed: bool = False
+    tensors: tuple[Feed, ...]
+    guessed: bool = False  # some size is
 
 
-def cases_for(deployment: Deployment, files: Sequence[Path]) -> tuple[Case, ...]:
-    """Empty if neither the model nor the spec says what the inputs are."""
-    if files:
-        return tuple(_from_file(deployment, file) for file in files)
-    declared, written = deployment.model.declared, deployment.inputs
-    cases: dict[object, Case] = {}
-    for size in ("opt", "min", "max"):
-        tensors, guessed = [], False
-        for name in declared or written:
-            tensor = declared.get(name)
-            if name in written:
-                shape = tuple(getattr(written[name], size))
-            elif tensor and tensor.shape is not None:
-                shape = tensor.filled(1, _GUESS)
-                guessed = guessed or shape != tensor.shape
-            else:
-                return ()
-            tensors.append((name, (tensor and tensor.dtype) or "float32", shape))
-        title = ", ".join(f"{name} {show(shape)}" for name, _, shape in tensors)
-        if tensors:
-            cases.setdefault(title, Case(f"seeded {title}", None, tuple(tensors), guessed))
-    return tuple(cases.values())
+Cases = tuple[Case, ...]
 
 
-def _from_file(deployment: Deployment, file: Path) -> Case:
-    dtypes = {name: tensor.dtype for name, tensor in deployment.model.declared.items()}
-    example = ", ".join(f"{name}=..." for name in dtypes or ["NAME"])
+def from_file(unit: Unit, file: Path) -> Case:
+    info = unit.deployment.model.info
+    takes: dict[str, Tensor] = {tensor.name: tensor for tensor in info.defaulted} if info else {}
+    containers = {}
+    for tensor, container in inputs_of(unit):
+        takes[tensor.name], containers[tensor.name] = tensor, container
+    needed = [name for name, tensor in takes.items() if not tensor.optional]
+    example = ", ".join(f"{name}=..." for name in needed or takes or ["NAME"])
     help = f"write it with numpy.savez(FILE, {example})"
     try:
         with zipfile.ZipFile(file) as archive:
-            names = [name.removesuffix(".npy") for name in archive.namelist()]
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+            heads = {name: archive.open(name).read(128) for name in archive.namelist()}
+    except (zipfile.BadZipFile, RuntimeError, ValueError):
         raise UsageError(f"--inputs: {file} is not an .npz file", help) from None
-    if not names or (dtypes and set(names) != set(dtypes)):
+    names = [name.removesuffix(".npy") for name in heads]
+    if not (set(needed) <= set(names) <= set(takes) if takes else names):
         held = listing(map(show, names)) or "no array"
-        wanted = listing(map(show, dtypes)) or "its inputs"
+        words = (show(name) + ("" if name in needed else " (optional)") for name in takes)
+        wanted = listing(words) or "its inputs"
         raise UsageError(f"--inputs: {file} holds {held}, but the model takes {wanted}", help)
-    tensors = tuple((name, dtypes.get(name, ""), ()) for name in names)
-    return Case(str(file), str(file.resolve()), tensors)
+    feeds = []
+    for name, head in zip(names, heads.values(), strict=True):
+        if re.search(rb"'descr': '\|O'", head):
+            message = f"--inputs: {show(name)} in {file} is pickled, which is not safe to read"
+            raise UsageError(message, "save text as numpy.array(TEXTS, dtype=str)")
+        dtype = takes[name].dtype if takes else ""
+        feeds.append(Feed(name, dtype, container=containers.get(name, "")))
+    return Case(str(file), str(file.resolve()), tuple(feeds))

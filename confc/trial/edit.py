@@ -14,8 +14,8 @@ import tomli
 from confc.diagnostics import Diagnostic, KeyPath, Report, in_file
 from confc.spec.locate import Extent, locate
 from confc.text import decode, encode_like
-from confc.trial.space import Changes
-from confc.trial.unit import Unit, assignments, compile_units
+from confc.trial.space import Changes, unset_values
+from confc.trial.unit import Unit, assignments, compile_units, key_path, vary
 from confc.words import show, show_key
 
 # The settings to add to each cell, with the unit that they give.
@@ -61,6 +61,11 @@ def _edited(spec: Path, content: bytes, overrides: Sequence[str], winners: Winne
         }
         if "format" in keys and before.model.dialect != after.model.dialect:
             pins["format"] = before.model.dialect
+        unset = unset_values(changed[0][0])
+        # An entry of an open table can't be taken back, so it gets what its absence meant.
+        implied = {k: v for k, v in unset.items() if after.written(k) and not before.written(k)}
+        if implied and isinstance(same := vary(changed[0][0], overrides, implied), Unit):
+            wanted[before.label], pins = same, pins | implied
         if not pins:
             raise ValueError(f"the new cells would change {before.label} too")
         content = add_to_cell(content, before.target, before.name, pins)
@@ -89,7 +94,7 @@ def add_to_cell(content: bytes, target: str, model: str, settings: Mapping[str, 
     cell = ("targets", target, "models", model)
     for key, value in settings.items():
         plain = text.replace("\r\n", "\n")
-        at, addition = _insertion(plain, cell, (*cell, *key.split(".")), value)
+        at, addition = _insertion(plain, cell, (*cell, *key_path(key)), value)
         # Back from an offset in the plain text to one in the text as it is.
         for match in re.finditer("\r\n", text):
             at += match.start() < at

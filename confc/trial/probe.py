@@ -9,10 +9,11 @@ from pathlib import Path
 from confc.diagnostics import Diagnostic, Origin, Report
 from confc.resolve.files import ModelFiles
 from confc.runtimes import FOLDER, runtimes
-from confc.trial.cases import Case
+from confc.trial.cases import Case, Feed
 from confc.trial.machine import Interpreter, examine, platform_setting, runtime_name
 from confc.trial.process import Failure, Worker, workspace
-from confc.trial.run import TABLE, Job, Trial
+from confc.trial.run import Job, Trial
+from confc.trial.table import TABLE
 from confc.trial.unit import spec_path, standalone_unit
 
 _MODELS = Path(__file__).parent / "models"
@@ -101,11 +102,11 @@ def _attempt(
     """What goes wrong, if anything."""
     sample = TABLE.probe
     paths = [spec_path(_MODELS / name) for name in sample.path]
-    model = {"path": paths, "inputs.x.shape": sample.shape}
+    model = {"path": paths, "inputs.x": {"shape": sample.shape}}
     unit = standalone_unit(ModelFiles(scratch), runtime, model, {**settings, **platform_setting()})
     if isinstance(unit, Diagnostic):
         return unit.message
-    case = Case("a tiny model", None, (("x", "float32", sample.shape),))
+    case = Case("a tiny model", None, (Feed("x", "float32", sample.shape),))
     try:
         with Trial(Job(unit, python, (case,)), scratch, timeout) as trial:
             trial.start()

@@ -33,6 +33,8 @@ class Failure(Exception):
         super().__init__(message)
         self.message, self.log, self.hung = message, log, hung
         self.unsupported = False  # this machine, or its runtime, runs no model with such settings
+        self.refused = False  # the model loaded, and failed on its inputs
+        self.wrong = False  # it ran, and its outputs are at fault
 
 
 class OutOfTime(Exception):

@@ -48,7 +48,11 @@ class Candidate:
     relative: float = 1.0  # its time over that of the present settings
     interval: Estimate | None = None  # of `relative`, for a finalist
     problem: str = ""
+    wrong: bool = False  # it failed by its outputs
     times: list[float] = field(default_factory=list)  # of its turns in the final
+
+    def fail(self, failure: Failure) -> None:
+        self.status, self.problem, self.wrong = "failed", failure.message, failure.wrong
 
     @property
     def timed(self) -> bool:
@@ -114,7 +118,7 @@ class Race:
             except OutOfTime:
                 break
             except Failure as failure:
-                candidate.status, candidate.problem = "failed", failure.message
+                candidate.fail(failure)
             else:
                 candidate.status = "finalist"
                 self._heat(candidate)
@@ -211,7 +215,7 @@ class Race:
             if candidate is self.present:
                 raise
             self._drop(candidate)
-            candidate.status, candidate.problem = "failed", failure.message
+            candidate.fail(failure)
             return None
         self.turn_time[candidate] = self.clock() - started
         self.quickest[candidate] = min(seconds, self.quickest.get(candidate, seconds))

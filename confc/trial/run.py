@@ -1,7 +1,6 @@
 """A unit's generated Python at work in a worker, and what is measured there."""
 
 import tempfile
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -9,25 +8,16 @@ from typing import Any, Literal, NamedTuple
 from confc.diagnostics import Report
 from confc.ir import Deployment, replace
 from confc.outputs import render
-from confc.resources import TABLES
-from confc.rules.loader import read_table
-from confc.trial.cases import Case
+from confc.trial.cases import Cases
+from confc.trial.guesses import may_be_random
 from confc.trial.process import Failure, Worker
+from confc.trial.table import TABLE
 from confc.trial.unit import Unit
 
-
-class _Sample(NamedTuple):
-    path: tuple[str, ...]
-    shape: tuple[int, ...]
-    output: tuple[float, ...]
-
-
-class _Table(NamedTuple):
-    tolerance: Mapping[str, float]
-    probe: _Sample
-
-
-TABLE = read_table(TABLES / "trial.toml", _Table)
+_RANDOM = {
+    True: "it is random, so only its shape was checked",
+    False: "it is random, and so is its length",
+}
 
 
 class Job(NamedTuple):
@@ -35,8 +25,9 @@ class Job(NamedTuple):
 
     unit: Unit
     python: str
-    cases: tuple[Case, ...]
+    cases: Cases
     skipped: str = ""  # why this machine can't attempt it
+    guesses: tuple[Cases, ...] = ()  # all the made-up inputs, for a model that refuses the first
 
 
 class Reference(NamedTuple):
@@ -64,6 +55,8 @@ class Measurement:
     flat: bool = False
     inputs: list[str] = field(default_factory=list)
     reference: str | None = None
+    compared: list[str] = field(default_factory=list)  # the outputs whose values were
+    not_compared: dict[str, str] = field(default_factory=dict)  # the others, each with why
     info: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     log: str = ""
@@ -97,6 +90,7 @@ class Trial(Worker):
             # Whoever reports it names the deployment already.
             failure.message = failure.message.removeprefix(f"{self.deployment.label}: ")
             failure.unsupported = step == "check"
+            failure.refused = step == "run" and not failure.hung
             raise
 
     def start(self) -> None:
@@ -112,35 +106,75 @@ class Trial(Worker):
         for case in self.job.cases:
             flaw = self.ask("run", f"running {case.title}", file=case.file, tensors=case.tensors)
             if flaw:
-                raise Failure(f"{flaw}, for {case.title}")
+                failure = Failure(f"{flaw}, for {case.title}")
+                failure.refused = failure.wrong = True
+                raise failure
+
+    def takes(self, cases: Cases) -> bool:
+        return all(self.ask("takes", f"running {one.title}", tensors=one.tensors) for one in cases)
 
     def time(self, seconds: float, least: int) -> list[float]:
         return list(self.ask("time", "timing", seconds=seconds, least=least, most=1000))
 
     def save_outputs(self) -> Path:
         path = self.folder / "outputs.npz"
-        self.ask("save", "saving its outputs", path=str(path))
+        about = {"names": self._names, "random": may_be_random(self.deployment)}
+        self.ask("save", "saving its outputs", path=str(path), **about)
         return path
 
     def compare(self, reference: Reference) -> None:
         """Raises Failure for outputs that are wrong."""
-        result = self.result
+        self.judge(reference, self.result)
+
+    def judge(self, reference: Reference, result: Measurement) -> Measurement:
+        """As `compare`, for a result of the caller's."""
         if reference.outputs is None:
             result.verdict, result.reason = "ran, not compared", reference.title
-            return
-        found = self.ask("compare", "comparing outputs", path=str(reference.outputs))
+            result.not_compared = dict.fromkeys(self._names, "there is no reference")
+            return result
+        found = self.ask(
+            "compare", "comparing outputs", path=str(reference.outputs), names=self._names
+        )
         error, limit = found["error"], tolerance(self.deployment)
         result.reference, result.error, result.tolerance = reference.title, error, limit
         if found["flaw"] or error > limit:
             flaw = found["flaw"] or f"outputs are off by {error:.2g} (tolerance {limit:g})"
-            raise Failure(f"{flaw}, for {self.job.cases[found['case']].title}")
-        # Flat: a model that ignored its input and gave one constant would pass as well.
-        result.verdict, result.flat = "passed", found["spread"] <= limit
+            failure = Failure(f"{flaw}, for {self.job.cases[found['case']].title}")
+            failure.wrong = True
+            raise failure
+        names = dict(enumerate(self._names))
+        result.compared = [names.get(index, f"output {index}") for index in found["compared"]]
+        result.not_compared = {
+            names.get(index, f"output {index}"): _RANDOM[steady]
+            for index, steady in found["random"]
+        }
+        if result.compared:
+            # Flat: a model that ignored its input and gave one constant would pass as well.
+            result.verdict, result.flat = "passed", found["spread"] <= limit
+        else:
+            result.verdict, result.reason = "ran, not compared", "every output is random"
+            result.error = None
+        return result
+
+    @property
+    def _names(self) -> tuple[str, ...]:
+        """Of the outputs that a run gives; empty where the file does not tell."""
+        info = self.deployment.model.info
+        return self.deployment.get("outputs") or (info.output_names if info else ())
+
+
+def lower_precision(deployment: Deployment) -> bool:
+    return deployment["precision"] not in ("stored", "fp32") or _stored(deployment) != "fp32"
 
 
 def tolerance(deployment: Deployment) -> float:
     if (own := deployment.get("tolerance")) is not None:
         return float(own)
-    stored = "int8" if deployment.shared.quantized else deployment.model.facts.float_type or "fp32"
     # A file's own precision sets a floor, however it is run.
-    return max(TABLE.tolerance.get(deployment["precision"], 0), TABLE.tolerance[stored])
+    return max(
+        TABLE.tolerance.get(deployment["precision"], 0), TABLE.tolerance[_stored(deployment)]
+    )
+
+
+def _stored(deployment: Deployment) -> str:
+    return "int8" if deployment.shared.quantized else deployment.model.facts.float_type or "fp32"

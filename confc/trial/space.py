@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from confc.pipeline import runtime_named
 from confc.resolve.files import ModelFiles
 from confc.rules.rows import Search
+from confc.rules.vocabulary import answers
 from confc.trial.machine import usable_cpus
 from confc.trial.unit import Unit, vary
 
@@ -17,11 +18,13 @@ def candidates(
     """The present settings first. Of those that behave alike, only the one with fewest changes."""
     files = ModelFiles(unit.program.spec.parent)
     found = {unit.behaviour: (Changes(), unit)}
-    for key, values in _axes(unit, precisions):
+    for row in _axes(unit, precisions):
+        key = row.key
         for changes, base in sorted(found.values(), key=lambda pair: len(pair[0])):
-            if key not in base.deployment.values or unit.deployment.written(key):
+            concerns = key in base.deployment.values or row.unset is not None
+            if not concerns or unit.deployment.written(key):
                 continue
-            for value in values:
+            for value in row.values if row.when.holds(answers(base.deployment)) else ():
                 if value == base.value(key):
                     continue
                 tried = {**changes, key: value}
@@ -46,12 +49,18 @@ def _rows(unit: Unit) -> list[Search]:
     return sorted(rows, key=lambda row: "." in row.key)
 
 
-def _axes(unit: Unit, precisions: Sequence[str]) -> Iterator[tuple[str, Sequence[object]]]:
-    yield from ((row.key, row.values) for row in _rows(unit))
-    yield "precision", precisions
+def unset_values(unit: Unit) -> Changes:
+    return {row.key: row.unset for row in _rows(unit) if row.unset is not None}
+
+
+def _axes(unit: Unit, precisions: Sequence[str]) -> Iterator[Search]:
+    yield from (row for row in _rows(unit) if row.unset is None)
+    yield Search("precision", tuple(precisions))
     # `auto` is the most that leaves the other workers their share.
     most = max(1, usable_cpus() // int(unit.target.settings.get("workers", (1,))[0]))
-    yield "threads", thread_counts(most)
+    yield Search("threads", tuple(thread_counts(most)))
+    # Last, so that their conditions can ask about the threads.
+    yield from (row for row in _rows(unit) if row.unset is not None)
 
 
 def thread_counts(most: int) -> list[int]:

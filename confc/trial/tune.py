@@ -7,7 +7,7 @@ from statistics import median
 from typing import NamedTuple
 
 from confc.diagnostics import Report
-from confc.ir import Program
+from confc.ir import Deployment, Program
 from confc.trial.edit import write_winners
 from confc.trial.process import Failure, workspace
 from confc.trial.race import Candidate, Race
@@ -15,6 +15,7 @@ from confc.trial.run import Job, Measurement, Reference, Trial
 from confc.trial.space import Changes, candidates, needs
 from confc.trial.unit import Unit
 from confc.trial.verify import Options, Verifier
+from confc.words import brief, listing
 
 _TURN = 0.06  # seconds; short, so that both sides of a comparison meet the same noise
 _HUNG_AFTER = 30  # times a run of the present settings
@@ -94,14 +95,22 @@ def tune(
 def _tune(verifier: Verifier, job: Job, request: TuneOptions, progress: Progress) -> Tuning:
     deployment, report = job.unit.deployment, verifier.report
     progress(f"{deployment.label}: verifying the present settings", None)
+    job = verifier.references.settle(job)
     reference = verifier.references.find(job)
     with verifier.trial(job) as trial:
         trial.start()
         present = TrialRunner(trial, reference)
         verifier.report_weak_proof(trial, reference)
-        if request.precisions and not _may_lower_precision(trial, report):
+        proof = trial.result
+        if reference.outputs is None:
+            reference = Reference(trial.save_outputs(), "the present settings")
+            proof = trial.judge(reference, Measurement.of(job))
+            trial.pause()
+        if request.precisions and not _may_lower_precision(trial, proof, report):
             request = request._replace(precisions=())
-        tuning = _race(verifier, present, request, progress)
+        tuning = _race(verifier, present, reference, request, progress)
+        if request.precisions and job.cases[0].file is None:
+            _suggest_inputs(tuning, deployment, report)
         if tuning.tried_nothing:
             message = "the budget ran out before any candidate was tried"
             help = "raise --budget, or tune fewer deployments at a time with --target and --model"
@@ -110,10 +119,13 @@ def _tune(verifier: Verifier, job: Job, request: TuneOptions, progress: Progress
     return Tuning(trial.result)  # the present settings failed
 
 
-def _may_lower_precision(trial: Trial, report: Report) -> bool:
+def _may_lower_precision(trial: Trial, proof: Measurement, report: Report) -> bool:
     if trial.deployment.written("precision"):
         why, help = "the spec sets precision", "remove it, and tune chooses"
-    elif trial.result.flat:
+    elif proof.not_compared:
+        why = f"the harm to {listing(map(brief, proof.not_compared))} can't be measured"
+        help = "pass --inputs that turn the noise off, or set precision by hand"
+    elif proof.flat:
         why, help = "flat outputs can't show the harm", "pass real data with --inputs"
     else:
         return True
@@ -122,12 +134,22 @@ def _may_lower_precision(trial: Trial, report: Report) -> bool:
     return False
 
 
+def _suggest_inputs(tuning: Tuning, deployment: Deployment, report: Report) -> None:
+    failed = (one.changes.get("precision") for one in tuning.ranked if one.wrong)
+    if lowered := dict.fromkeys(str(precision) for precision in failed if precision):
+        message = f"{listing(lowered)} failed on made-up inputs, and may pass on real ones"
+        help = f"pass real data: --inputs {deployment.name}=FILE.npz"
+        report.note("not-tuned", message, help, deployment.at(), deployment)
+
+
 def _race(
-    verifier: Verifier, present: TrialRunner, request: TuneOptions, progress: Progress
+    verifier: Verifier,
+    present: TrialRunner,
+    reference: Reference,
+    request: TuneOptions,
+    progress: Progress,
 ) -> Tuning:
-    job, result, reference = present.trial.job, present.trial.result, present.reference
-    if reference.outputs is None:
-        reference = Reference(present.trial.save_outputs(), "the present settings")
+    job, result = present.trial.job, present.trial.result
     space = candidates(job.unit, verifier.options.overrides, request.precisions)
     units = {Candidate(changes): unit for changes, unit in space}
     unsupported: dict[tuple[object, ...], Failure] = {}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from confc.diagnostics import Diagnostic, Report
 from confc.ir import Deployment, Program, Target, replace
-from confc.pipeline import analyse
+from confc.pipeline import analyse, joined_schema
 from confc.resolve.files import ModelFiles
 from confc.words import show, show_key
 
@@ -48,7 +48,9 @@ def vary(
     emit = target.emit if "python" in target.emit else (*target.emit, "python")
     overrides = [*overrides, f"{show_key(table)}.emit={show(emit)}"]
     cell = show_key((*table, "models", model))
-    overrides += (f"{cell}.{key}={show(value)}" for key, value in changes.items())
+    overrides += (
+        f"{cell}.{show_key(key_path(key))}={show(value)}" for key, value in changes.items()
+    )
     only = {"targets": [target.name], "models": [model]}
     found = compile_units(unit.program.spec, overrides=overrides, files=files, **only)
     if isinstance(found, Diagnostic):
@@ -74,7 +76,15 @@ def spec_path(path: Path) -> str:
 
 
 def assignments(settings: Mapping[str, object]) -> list[str]:
-    return [f"{key} = {show(value)}" for key, value in settings.items()]
+    return [f"{show_key(key_path(key))} = {show(value)}" for key, value in settings.items()]
+
+
+def key_path(key: str) -> tuple[str, ...]:
+    """The parts of a dotted key. The name of an open table's entry is one, whatever it holds."""
+    for table in (name for name, known in joined_schema().keys.items() if known.table):
+        if key.startswith(f"{table}."):
+            return (*table.split("."), key.removeprefix(f"{table}."))
+    return tuple(key.split("."))
 
 
 def compile_units(spec: Path, **options: Any) -> list[Unit] | Diagnostic:

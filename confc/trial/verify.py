@@ -2,8 +2,8 @@
 
 import re
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -12,15 +12,17 @@ from typing import NamedTuple
 from confc.diagnostics import Diagnostic, Origin, Report, UsageError
 from confc.ir import Program, Target
 from confc.pipeline import runtime_named
-from confc.resolve.files import ModelFiles
+from confc.rules.vocabulary import answers
 from confc.runtimes import runtimes
 from confc.spec.layers import read_spec
-from confc.trial.cases import cases_for
+from confc.trial.cases import from_file
+from confc.trial.guesses import guesses, in_numpy
 from confc.trial.machine import Interpreter, examine, runtime_name, this_platform
 from confc.trial.process import Failure, workspace
-from confc.trial.run import Job, Measurement, Reference, Trial
+from confc.trial.references import References, unfit
+from confc.trial.run import Job, Measurement, Reference, Trial, lower_precision
 from confc.trial.stats import percentile
-from confc.trial.unit import Unit, assignments, spec_path, standalone_unit, units, vary
+from confc.trial.unit import Unit, assignments, units, vary
 from confc.words import brief, listing, show_version, suggest
 
 _GIVE_INPUTS = "write inputs.NAME in the model, or pass --inputs {}=FILE.npz"
@@ -75,7 +77,9 @@ class Verifier:
     def _job(self, unit: Unit) -> Job:
         target, name = unit.target, unit.deployment.name
         interpreter = self._interpreter_for(target)
-        cases = cases_for(unit.deployment, self._inputs.get(name, ()))
+        cases = tuple(from_file(unit, file) for file in self._inputs.get(name, ()))
+        made_up = () if cases else tuple(guesses(unit))
+        cases = made_up[0] if made_up else cases
         # The default platform is no statement about the machine.
         stated = target.written("platform") or target.platform != "linux-x86_64"
         skip = partial(Job, unit, interpreter.path, cases)
@@ -89,8 +93,10 @@ class Verifier:
             return skip(f"trials run the generated Python, and {found.message}")
         if not cases and found.file.exists():
             how = f"write inputs.NAME, or pass --inputs {name}=FILE.npz"
+            if odd := [t for t in unit.deployment.model.declared.values() if not in_numpy(t.dtype)]:
+                return skip(f"numpy has no {odd[0].dtype} for the input {brief(odd[0].name)}")
             return skip(f"its inputs are unknown; {how}")
-        return Job(found, interpreter.path, cases)
+        return Job(found, interpreter.path, cases, guesses=made_up)
 
     def _interpreter_for(self, target: Target) -> Interpreter:
         """The first that has the target's version of the runtime, else the first that has any."""
@@ -114,18 +120,46 @@ class Verifier:
         except Failure as failure:
             result = trial.result
             result.verdict, result.reason, result.log = "failed", failure.message, failure.log
-            at = deployment.at("device", "engine", "backend")
-            help = _SEE_PROBE
-            if result.error is not None and result.error > (result.tolerance or 0):
-                at = deployment.at("precision", "engine", "backend")
-                help = 'try precision = "fp32" or another backend; '
-                help += "if that error is harmless, set tolerance"
-            elif result.load_ms is not None and job.cases[0].guessed:
-                at = deployment.at()
-                help = f"that shape is a guess; {_GIVE_INPUTS.format(deployment.name)}"
-            elif failure.hung:
-                help = "if it is only slow, raise --timeout"
-            self.report.error("verify-failed", failure.message, help, at, deployment)
+            help, keys = self._help(job, result, failure)
+            message = failure.message
+            self.report.error("verify-failed", message, help, deployment.at(*keys), deployment)
+
+    def _help(self, job: Job, result: Measurement, failure: Failure) -> tuple[str, Sequence[str]]:
+        """The likeliest fix, and the keys to point at."""
+        deployment, loaded = job.unit.deployment, result.load_ms is not None
+        made_up = loaded and job.cases[0].file is None
+        real = f"--inputs {deployment.name}=FILE.npz"
+        precision = "precision", "engine", "backend"
+        exact = "an unquantised file" if deployment.shared.quantized else 'precision = "fp32"'
+        less_error = f"try {exact} or another backend; if that error is harmless, set tolerance"
+        if result.reference and failure.wrong and (cure := self._cure(job)):
+            return cure, precision
+        if failure.refused and made_up and self.references.refuses(job):
+            help = f"the reference fails on these made-up inputs too; pass real ones with {real}"
+            return f"{help}, or give the model shapes that it takes", ()
+        if failure.wrong and made_up and lower_precision(deployment):
+            help = "made-up inputs can fail a lower precision that real ones pass"
+            return f"{help}: try {real}; if those fail too, {less_error}", precision
+        if failure.wrong and result.error is not None:
+            return less_error, precision
+        if loaded and job.cases[0].guessed:
+            return f"that shape is a guess; {_GIVE_INPUTS.format(deployment.name)}", ()
+        help = "if it is only slow, raise --timeout" if failure.hung else _SEE_PROBE
+        return help, ("device", "engine", "backend")
+
+    def _cure(self, job: Job) -> str | None:
+        """The help for a known cause of wrong outputs, if its settings do put them right."""
+        values = answers(job.unit.deployment)
+        for row in runtime_named(job.unit.target.runtime).own_rows.cure:
+            unit = row.when.holds(values) and vary(job.unit, self.options.overrides, row.set)
+            if isinstance(unit, Unit):
+                cured = Trial(job._replace(unit=unit), self.scratch, self.options.timeout)
+                with suppress(Failure), cured:
+                    cured.start()
+                    cured.compare(self.references.find(job))
+                    changes = {k: v for k, v in row.set.items() if v != values.get(k)}
+                    return f"{row.cause}; it passes with {listing(assignments(changes))}"
+        return None
 
     def report_weak_proof(self, trial: Trial, reference: Reference) -> None:
         """Say where a pass proves less than it seems to."""
@@ -134,6 +168,13 @@ class Verifier:
             message = "the outputs are too flat for these inputs to prove anything"
             help = f"pass real data: --inputs {deployment.name}=FILE.npz"
             self.report.warning("weak-proof", message, help, at, deployment)
+        if reference.outputs is None and (row := unfit(deployment)):
+            self.report.warning("weak-proof", reference.title, row.help, at, deployment)
+        if reference.outputs and trial.result.not_compared:
+            names = listing(map(brief, trial.result.not_compared))
+            message = f"the values of {names} are random, and were not compared"
+            help = "if an input turns the noise off, pass that with --inputs"
+            self.report.note("weak-proof", message, help, at, deployment)
         if job.cases[0].guessed:
             message = f"the spec gives no shape, so the run was on {job.cases[0].title}"
             help = _GIVE_INPUTS.format(deployment.name)
@@ -152,6 +193,7 @@ def _measure(verifier: Verifier, job: Job, progress: Callable[[str], None]) -> M
     if job.skipped:
         return Measurement.of(job)
     progress(f"verifying {job.unit.deployment.label}")
+    job = verifier.references.settle(job)
     with verifier.trial(job) as trial:
         trial.start()
         trial.time(0, 1)  # back from the last case's shape
@@ -174,63 +216,3 @@ def _split(flag: str, text: str, kind: str, known: Collection[str]) -> tuple[str
         message = f"{flag}: the spec has no {kind} {brief(match[1])}"
         raise UsageError(message, suggest(match[1], known))
     return match[1], match[2]
-
-
-class References:
-    """What a deployment is compared with: the outputs of the plainest fp32 run on the CPU."""
-
-    def __init__(
-        self, interpreters: Collection[Interpreter], scratch: Path, timeout: float
-    ) -> None:
-        self.interpreters, self.scratch, self.timeout = interpreters, scratch, timeout
-        self._files = ModelFiles(scratch)
-        self._done: dict[object, Path | Failure] = {}
-
-    def find(self, job: Job) -> Reference:
-        why = "no installed runtime runs its file, or another of its path, on the CPU"
-        for plain, python, runtime, settings in self._options(job):
-            title = f"{plain.file.name} on {', '.join([runtime, *assignments(settings)])}"
-            key = (plain.behaviour, python, job.cases)
-            if key not in self._done:
-                self._done[key] = self._run(Job(plain, python, job.cases))
-            outcome = self._done[key]
-            if isinstance(outcome, Path):
-                return Reference(outcome, title, plain.target.runtime, bool(settings))
-            why = f"the reference, {title}, failed: {outcome.message}"
-        return Reference(None, why)
-
-    def _run(self, job: Job) -> Path | Failure:
-        try:
-            with Trial(job, self.scratch, self.timeout) as trial:
-                trial.start()
-                return trial.save_outputs()
-        except Failure as failure:
-            return failure
-
-    def _options(self, job: Job) -> Iterator[tuple[Unit, str, str, Mapping[str, object]]]:
-        interpreters = sorted(self.interpreters, key=lambda other: other.path != job.python)
-        names = dict.fromkeys(name for interpreter in interpreters for name in interpreter.runtimes)
-        rows = [(row, name) for name in names for row in runtime_named(name).own_rows.reference]
-        for model in _files(job.unit):
-            for row, name in sorted(rows, key=lambda pair: pair[0].rank):
-                for interpreter in (found for found in interpreters if name in found.runtimes):
-                    runtime = runtime_name(name, interpreter.runtimes[name])
-                    # A quantised or half-precision file may run only as it is stored.
-                    for precision in ("fp32", "stored"):
-                        settings = {**row.set, "precision": precision}
-                        plain = standalone_unit(self._files, runtime, model, settings)
-                        if isinstance(plain, Unit) and plain.deployment.model.info:
-                            yield plain, interpreter.path, runtime, row.set
-                            break
-
-
-def _files(unit: Unit) -> list[dict[str, str]]:
-    folder, model = unit.program.spec.parent, unit.deployment.model
-    own = {"path": spec_path(folder / model.path)}
-    if model.params:
-        own["params"] = spec_path(folder / model.params)
-    entries = unit.deployment.settings["path"].value
-    listed = [entries] if isinstance(entries, str) else entries
-    others = [{"path": spec_path(folder / entry)} for entry in listed if entry != model.path]
-    # An .nb file has its optimisations built in, so what it was made from is plainer.
-    return [*others, own] if model.dialect == "nb" else [own, *others]

@@ -34,6 +34,8 @@ RECIPES = {
     "paddle-3.2": _paddle("3.2.2"),
     "paddle-3.3": _paddle("3.3.1"),
     "onnxruntime": Recipe(("3.11", "3.12", "3.13"), "onnxruntime", ("onnxruntime==1.32.0",)),
+    # The release that can't load some fp16 models with optimisation off.
+    "onnxruntime-1.27": Recipe(("3.11", "3.12", "3.13"), "onnxruntime", ("onnxruntime==1.27.0",)),
     "onnxruntime-gpu": Recipe(
         ("3.11", "3.12", "3.13"), "onnxruntime", ("onnxruntime-gpu==1.32.0",)
     ),
@@ -48,6 +50,7 @@ RECIPES = {
     ),
     "lite": Recipe(("3.10",), "paddlelite.lite", ("paddlelite==2.13rc0", "numpy<2", "setuptools")),
     "lite-2.12": Recipe(("3.7",), "paddlelite.lite", ("paddlelite==2.12", "numpy", "setuptools")),
+    "hub": Recipe(("3.11", "3.12", "3.13"), "huggingface_hub", ("huggingface-hub==2.8.0",)),
     # The oldest Python that generated code promises to run on, with no runtime.
     "python-3.7": Recipe(("3.7",), "numpy", ("numpy",)),
 }
@@ -135,7 +138,7 @@ def conda(package: str) -> Path:
         if micromamba is None:
             raise CannotMake("it comes from conda-forge, and micromamba is not on PATH")
         channel = ["--override-channels", "-c", "conda-forge"]
-        _install([micromamba, "create", "-q", "-y", "-p", folder, *channel, wanted])
+        install([micromamba, "create", "-q", "-y", "-p", folder, *channel, wanted])
 
     return cached("conda-" + re.sub(r"[^\w.]+", "-", package), wanted, make)
 
@@ -167,10 +170,10 @@ def _candidates(version: str) -> Iterator[Path]:
 
 
 def uv(*args: Arg) -> None:
-    _install([sys.executable, "-m", "uv", "--quiet", "--no-python-downloads", *args])
+    install([sys.executable, "-m", "uv", "--quiet", "--no-python-downloads", *args])
 
 
-def _install(command: Sequence[Arg]) -> None:
+def install(command: Sequence[Arg]) -> None:
     # Installers keep the developer's own environment, which names their mirrors and caches.
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode:

@@ -24,6 +24,7 @@ import threading
 import time
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, BinaryIO
 
 MARK = b"confc-reply "
@@ -72,6 +73,7 @@ class Steps:
             started = time.perf_counter()
             self.model = getattr(self.generated, model).load(**options)
             seconds = time.perf_counter() - started
+        self.arrays = runpy.run_path(ARRAYS)
         return {"seconds": seconds, "info": self.model.info, "warnings": sorted(self.warnings)}
 
     @contextlib.contextmanager
@@ -84,11 +86,17 @@ class Steps:
 
     def run(self, file: str | None, tensors: list[Any]) -> str | None:
         """Run one more case, and say what is wrong with its outputs on their own."""
-        self.arrays = self.arrays or runpy.run_path(ARRAYS)
         self.feeds.append(self.arrays["make_feed"](file, tensors))
         self.outputs.append(self.model.run(self.feeds[-1]))
         flaw: str | None = self.arrays["flaw"](self.outputs[-1])
         return flaw
+
+    def takes(self, tensors: list[Any]) -> bool:
+        """Whether the model runs on these made-up inputs."""
+        try:
+            return not self.arrays["flaw"](self.model.run(self.arrays["make_feed"](None, tensors)))
+        except Exception:
+            return False
 
     def time(self, seconds: float, least: int, most: int) -> list[float]:
         """The seconds that each of several runs of the first case takes."""
@@ -114,13 +122,17 @@ class Steps:
             return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         return None
 
-    def save(self, path: str) -> None:
-        self.arrays["save"](path, self.outputs)
+    def save(self, path: str, names: list[str], random: bool) -> None:
+        forms = [
+            self.arrays["forms"](self.outputs[n], partial(self.model.run, feed) if random else None)
+            for n, feed in enumerate(self.feeds)
+        ]
+        self.arrays["save"](path, self.outputs, forms, names)
 
-    def compare(self, path: str) -> Any:
+    def compare(self, path: str, names: list[str]) -> Any:
         # Some faults show only in later runs, once the runtime's caches are filled.
         runs = [*enumerate(self.outputs), *([(0, self.latest)] if self.latest else [])]
-        return self.arrays["compare"](path, runs)
+        return self.arrays["compare"](path, runs, names)
 
     def values(self) -> list[list[float]]:
         return [output.ravel().tolist() for output in self.outputs[0]]
