@@ -194,6 +194,9 @@ def _notes(result: Measurement) -> list[str]:
         lines.append(f"{result.label}: {result.verdict}: {result.reason}")
     if result.reference:
         lines.append(f"{result.label}: compared with {result.reference}")
+    if result.outliers:
+        left_out = f"the error leaves out the worst {result.outliers:.1%} of each output"
+        lines.append(f"{result.label}: it quantises as it runs, so {left_out}")
     if result.reference and result.not_compared:
         if result.compared:
             lines.append(f"{result.label}: compared: {listing(result.compared)}")

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from confc.diagnostics import UsageError
-from confc.models import Tensor
 from confc.trial.signature import inputs_of
 from confc.trial.unit import Unit
 from confc.words import listing, show
@@ -18,7 +17,7 @@ class Feed(NamedTuple):
     name: str
     dtype: str
     shape: tuple[int, ...] = ()
-    fill: str = "noise"  # or "values", "below" or "positions"
+    fill: str = "noise"  # or "values", "below", "positions" or "absent"
     values: tuple[float, ...] = ()
     container: str = ""  # "sequence", or "map" and the type of its keys
 
@@ -36,11 +35,9 @@ Cases = tuple[Case, ...]
 
 
 def from_file(unit: Unit, file: Path) -> Case:
-    info = unit.deployment.model.info
-    takes: dict[str, Tensor] = {tensor.name: tensor for tensor in info.defaulted} if info else {}
-    containers = {}
-    for tensor, container in inputs_of(unit):
-        takes[tensor.name], containers[tensor.name] = tensor, container
+    inputs = inputs_of(unit)
+    takes = {tensor.name: tensor for tensor, _ in inputs}
+    containers = {tensor.name: container for tensor, container in inputs}
     needed = [name for name, tensor in takes.items() if not tensor.optional]
     example = ", ".join(f"{name}=..." for name in needed or takes or ["NAME"])
     help = f"write it with numpy.savez(FILE, {example})"
@@ -62,4 +59,5 @@ def from_file(unit: Unit, file: Path) -> Case:
             raise UsageError(message, "save text as numpy.array(TEXTS, dtype=str)")
         dtype = takes[name].dtype if takes else ""
         feeds.append(Feed(name, dtype, container=containers.get(name, "")))
+    feeds += (Feed(name, "", fill="absent") for name in takes if name not in names)
     return Case(str(file), str(file.resolve()), tuple(feeds))

@@ -30,8 +30,7 @@ def guesses(unit: Unit) -> list[Cases]:
     deployment = unit.deployment
     inputs = inputs_of(unit) or [Input(Tensor(name)) for name in deployment.inputs]
     # An input with a default is not among these, so the model uses its own value.
-    inputs = [one for one in inputs if not one.tensor.optional or _can_make(one.tensor, deployment)]
-    if not inputs or not all(_can_make(one.tensor, deployment) for one in inputs):
+    if not inputs or not all(_can_make(t, deployment) or t.optional for t, _ in inputs):
         return []
     stated = stated_numbers(unit.file)
     found = dict.fromkeys(_cases(deployment, inputs, stated, guess) for guess in _in_turn())
@@ -66,14 +65,16 @@ def _cases(
 ) -> Cases:
     cases: dict[str, Case] = {}
     random = may_be_random(deployment)
+    made = [one for one in inputs if _can_make(one.tensor, deployment)]
+    absent = [Feed(one.tensor.name, "", fill="absent") for one in inputs if one not in made]
     for end in ("opt", "min", "max"):
-        shapes, guessed = _shapes(deployment, [one.tensor for one in inputs], end, guess)
+        shapes, guessed = _shapes(deployment, [one.tensor for one in made], end, guess)
         feeds = []
-        for tensor, container in inputs:
+        for tensor, container in made:
             feed = Feed(tensor.name, tensor.dtype or "float32", shapes[tensor.name])
             feeds.append(_filled(feed, shapes, stated, random, guess)._replace(container=container))
         title = "seeded " + ", ".join(map(_title, feeds))
-        cases.setdefault(title, Case(title, None, tuple(feeds), guessed))
+        cases.setdefault(title, Case(title, None, (*feeds, *absent), guessed))
     return tuple(cases.values())
 
 
@@ -105,7 +106,8 @@ def _shapes(
         size = known[name] if name in known else _size(name, role, known, guess)
         shapes[tensor.name][axis] = known[name or role] = size
         known.setdefault(role, size)
-    guessed = any(name not in given for _, _, name, _ in free)
+    terms = (term for _, _, name, _ in free for term in ([name] if name in given else _terms(name)))
+    guessed = any(term not in given and not term.isdecimal() for term in terms)
     return {name: tuple(shape) for name, shape in shapes.items()}, guessed
 
 
@@ -121,9 +123,13 @@ def _free(tensor: Tensor, batched: bool, guess: _Guess) -> Iterator[tuple[int, s
         yield axis, names.get(axis) or "", () if axis == batch else (len(shape), axis)
 
 
+def _terms(name: str) -> list[str]:
+    """Exporters name a dimension "past + 1"."""
+    return [term.strip() for term in name.split("+")]
+
+
 def _size(name: str, role: object, known: Mapping[object, int], guess: _Guess) -> int:
-    terms = [term.strip() for term in name.split("+")]
-    sizes = [int(term) if term.isdecimal() else known.get(term, -1) for term in terms]
+    sizes = [int(term) if term.isdecimal() else known.get(term, -1) for term in _terms(name)]
     if min(sizes) >= 0:
         return sum(sizes)
     for row in TABLE.guess.dimension if guess.by_name else ():

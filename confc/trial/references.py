@@ -68,15 +68,15 @@ class References:
         return Reference(None, why)
 
     def refuses(self, job: Job) -> bool:
-        """Whether the plainest run that loads the model has failed on these inputs too."""
+        """Whether the plainest run that loads the model fails on these inputs too."""
         for option in self._options(job):
-            outcome = self._done.get(_key(option, job.cases))
+            outcome = self._outcome(option, job.cases)
             if not isinstance(outcome, Failure) or outcome.refused:
                 return isinstance(outcome, Failure)
         return False
 
     def _outcome(self, option: _Option, cases: Cases) -> Path | Failure:
-        key = _key(option, cases)
+        key = option.unit.behaviour, option.unit.deployment.get("outputs"), option.python, cases
         if key not in self._done:
             try:
                 with self._trial(option, cases) as trial:
@@ -135,10 +135,6 @@ def unfit(deployment: Deployment) -> Unfit | None:
     """Why no run of its file proves anything."""
     ops = deployment.shared.ops or frozenset()
     return next((row for row in TABLE.unfit if ops.intersection(row.ops)), None)
-
-
-def _key(option: _Option, cases: Cases) -> object:
-    return option.unit.behaviour, option.unit.deployment.get("outputs"), option.python, cases
 
 
 def _libraries(unit: Unit) -> Iterator[dict[str, list[str]]]:

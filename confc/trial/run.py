@@ -52,6 +52,7 @@ class Measurement:
     peak_memory: int | None = None
     error: float | None = None
     tolerance: float | None = None
+    outliers: float = 0  # the share of each output that the error leaves out
     flat: bool = False
     inputs: list[str] = field(default_factory=list)
     reference: str | None = None
@@ -132,9 +133,10 @@ class Trial(Worker):
             result.verdict, result.reason = "ran, not compared", reference.title
             result.not_compared = dict.fromkeys(self._names, "there is no reference")
             return result
-        found = self.ask(
-            "compare", "comparing outputs", path=str(reference.outputs), names=self._names
-        )
+        if (self.deployment.shared.ops or frozenset()).intersection(TABLE.outliers.ops):
+            result.outliers = TABLE.outliers.share
+        how = {"names": self._names, "outliers": result.outliers}
+        found = self.ask("compare", "comparing outputs", path=str(reference.outputs), **how)
         error, limit = found["error"], tolerance(self.deployment)
         result.reference, result.error, result.tolerance = reference.title, error, limit
         if found["flaw"] or error > limit:

@@ -39,6 +39,13 @@ class Unfit(NamedTuple):
     help: str
 
 
+class Outliers(NamedTuple):
+    """In a model with one of these ops, the error leaves out this share of an output."""
+
+    ops: tuple[str, ...]
+    share: float
+
+
 class Guesses(NamedTuple):
     sizes: tuple[int, ...]
     most: int
@@ -53,6 +60,7 @@ class Table(NamedTuple):
     random_ops: tuple[str, ...]
     libraries: tuple[str, ...]
     tolerance: Mapping[str, float]
+    outliers: Outliers
     probe: Sample
     guess: Guesses
     unfit: tuple[Unfit, ...]

@@ -144,6 +144,8 @@ class Verifier:
             return less_error, precision
         if loaded and job.cases[0].guessed:
             return f"that shape is a guess; {_GIVE_INPUTS.format(deployment.name)}", ()
+        if failure.refused and made_up and len(job.cases) > 1 and not failure.wrong:
+            return f"if no request has that shape, narrow the spec's range; {_SEE_PROBE}", ()
         help = "if it is only slow, raise --timeout" if failure.hung else _SEE_PROBE
         return help, ("device", "engine", "backend")
 

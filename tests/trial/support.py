@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from onnx import TensorProto, helper
+from onnx import TensorProto, helper, parser
 
 from tests.harness import confc, environment, write_spec
 
@@ -49,6 +49,13 @@ def save_model(path, op="Relu", factor=1.0, shape=(1, 4), **attributes):
         [helper.make_tensor("factor", TensorProto.FLOAT, [], [factor])],
     )
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)])
+    path.write_bytes(model.SerializeToString())
+
+
+def save_graph(path, text, opset=18):
+    """An ONNX file from ONNX's own text for a graph."""
+    imports = f'"" : {opset}, "ai.onnx.ml" : 3, "com.microsoft.nchwc" : 1'
+    model = parser.parse_model(f"<ir_version: 8, opset_import: [{imports}]> net {text}")
     path.write_bytes(model.SerializeToString())
 
 

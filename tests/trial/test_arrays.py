@@ -47,6 +47,43 @@ def test_flaws(tmp_path, found, expected, flaw):
     assert flaw in compare(tmp_path, found, expected)["flaw"]
 
 
+def test_outliers_are_a_share_of_floats_alone(tmp_path):
+    path, right = str(tmp_path / "reference.npz"), np.zeros(2000)
+
+    def error(wrong, dtype):
+        arrays.save(path, [[right.astype(dtype)]])
+        found = (np.arange(2000) < wrong).astype(dtype)
+        return arrays.compare(path, [(0, [found])], outliers=0.001)["error"]
+
+    assert [error(2, float), error(3, float), error(1, int)] == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("found", "outcome"),
+    [
+        ([[np.ones(2), np.ones(3)], [{"b": 0.5, "a": 0.25}], None], 0),
+        ([[np.ones(2), np.ones(3) / 2], [{"a": 0.25, "b": 0.5}], None], 0.5),
+        ([[np.ones(2), np.ones(3)], [{"a": 0.5, "b": 0.25}], None], 0.25),
+        ([[np.ones(2)], [{"a": 0.25, "b": 0.5}], None], "output 0 has 1 items"),
+        ([[np.ones(2), np.ones(3)], [{"a": 0.25, "c": 0.5}], None], "output 1 has other keys"),
+        ([[np.ones(2), np.ones(3)], [{"a": 0.25, "b": NAN}], None], "output 1 holds NaN"),
+        ([[np.ones(2), np.ones(3)], [{"a": 0.25, "b": 0.5}], np.ones(1)], "output 2 has 1 items"),
+    ],
+)
+def test_sequences_maps_and_absent_outputs(tmp_path, found, outcome):
+    path = str(tmp_path / "reference.npz")
+    arrays.save(path, [[[np.ones(2), np.ones(3)], [{"a": 0.25, "b": 0.5}], None]])
+    result = arrays.compare(path, [(0, found)])
+    assert outcome in result["flaw"] if isinstance(outcome, str) else result["error"] == outcome
+
+
+def test_outputs_are_paired_by_name(tmp_path):
+    path, outputs = str(tmp_path / "reference.npz"), [np.zeros(2), np.ones(2)]
+    arrays.save(path, [outputs], names=["a", "b"])
+    assert arrays.compare(path, [(0, outputs[::-1])], ["b", "a"])["error"] == 0
+    assert arrays.compare(path, [(0, outputs[::-1])], ["c", "d"])["error"] == 1
+
+
 def test_spread_is_the_error_of_the_best_constant(tmp_path):
     assert compare(tmp_path, [[0.5, 0.5]], [[0.5, 0.5]])["spread"] == 0
     assert compare(tmp_path, [[0.0, 1.0]], [[0.0, 1.0]])["spread"] == 0.5

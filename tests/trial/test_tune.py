@@ -14,6 +14,7 @@ from tests.harness import MODELS, confc, write_spec
 from tests.trial.support import codes, save_model, tampered, trial
 
 ORT, PADDLE, FASTDEPLOY = "onnxruntime@1.32", "paddle@3.3", "fastdeploy@1.0.7"
+SPINNING = "ort.config.session.intra_op.allow_spinning"
 FILES = ("tiny-pdmodel", "tiny-pir4", "tiny.onnx")
 
 
@@ -52,7 +53,7 @@ def keys(candidates):
 @pytest.mark.parametrize(
     ("text", "some"),
     [
-        (spec(ORT), [{"threads": 1}, {"engine": "openvino"}]),
+        (spec(ORT), [{"threads": 1}, {"engine": "openvino"}, {SPINNING: "0"}]),
         (spec(ORT, 'device = "gpu"'), [{"engine": "tensorrt"}, {"ort.cudnn_search": "heuristic"}]),
         (spec(PADDLE), [{"format": "pir"}, {"onednn.enabled": False}, {"paddle.new_ir": True}]),
         (spec(FASTDEPLOY), [{"backend": "ort"}, {"format": "onnx", "backend": "openvino"}]),
@@ -68,6 +69,7 @@ def test_what_is_left_open_is_searched(search, text, some):
 
 def test_what_the_user_wrote_is_not_searched(search):
     written = 'threads = "auto"\nengine = "none"\nort.optimization = "all"\nprecision = "fp32"'
+    written += '\nort.config."session.intra_op.allow_spinning" = "1"'
     assert search(spec(ORT, written), ["fp16"]) == [{}]
 
 
@@ -121,6 +123,18 @@ def test_targets_that_extend_a_tuned_one_stay_as_they_were(tmp_path):
     targets = tomli.loads(text)["targets"]
     threads = [targets[name]["models"]["net"]["threads"] for name in "tuv"]
     assert (messages, threads) == ([], [1, 8, "auto"])
+
+
+def test_an_entry_of_an_open_table_is_written_whole_and_heirs_keep_its_absence(tmp_path):
+    heir = '[targets.u]\nextends = "t"\n'
+    text, messages = write_winner(tmp_path, spec(ORT) + heir, {SPINNING: "0"})
+    targets = tomli.loads(text)["targets"]
+    entries = [targets[name]["models"]["net"]["ort"]["config"] for name in "tu"]
+    assert (messages, entries) == ([], [{"session.intra_op.allow_spinning": n} for n in "01"])
+
+
+def test_one_thread_has_none_beside_it_to_spin(search):
+    assert SPINNING not in keys(search(spec(ORT, "threads = 1")))
 
 
 def test_a_cell_that_would_break_the_spec_is_not_written(tmp_path):

@@ -22,7 +22,10 @@ def make_feed(file: str | None, tensors: list[Any]) -> dict[str, Any]:
     if file is None:
         return {tensor[0]: made_up(*tensor) for tensor in tensors}
     with np.load(file, allow_pickle=False) as stored:
-        return {name: typed(stored[name], dtype, rest[-1]) for name, dtype, *rest in tensors}
+        return {
+            name: None if fill == "absent" else typed(stored[name], dtype, container)
+            for name, dtype, _, fill, _, container in tensors
+        }
 
 
 def typed(array: Any, dtype: str, container: str = "") -> Any:
@@ -39,6 +42,8 @@ def typed(array: Any, dtype: str, container: str = "") -> Any:
 def made_up(
     name: str, dtype: str, shape: list[int], fill: str, values: list[Any], container: str
 ) -> Any:
+    if fill == "absent":
+        return None
     if container:
         items = [made_up(f"{name}{n}", dtype, shape, fill, values, "") for n in range(ITEMS)]
         keys = WORDS if container == "map object" else range(ITEMS)
@@ -148,7 +153,9 @@ def save(
     np.savez(path, about=json.dumps(about), **arrays)
 
 
-def compare(path: str, runs: list[tuple[int, Any]], names: Sequence[str] = ()) -> dict[str, Any]:
+def compare(
+    path: str, runs: list[tuple[int, Any]], names: Sequence[str] = (), outliers: float = 0
+) -> dict[str, Any]:
     """The worst error of these (case, outputs), and the error that a constant answer would have.
 
     `compared` lists the outputs whose values were, in some case, and `random` says of the others
@@ -175,7 +182,8 @@ def compare(path: str, runs: list[tuple[int, Any]], names: Sequence[str] = ()) -
                     continue
                 compared.add(index)
                 for number, place in enumerate(() if problem else shapes):
-                    error, spread = distance(found[place], stored[f"{case}/{theirs}/{number}"])
+                    reference = stored[f"{case}/{theirs}/{number}"]
+                    error, spread = distance(found[place], reference, outliers)
                     worst["spread"] = max(worst["spread"], spread)
                     if error == np.inf:
                         problem = f"output {index} differs from the reference by infinity"
@@ -202,8 +210,11 @@ def mismatch(index: int, found: dict[str, Any], shapes: dict[str, list[int]] | N
     return None
 
 
-def distance(output: Any, reference: Any) -> tuple[float, float]:
-    """Absolute differences; for floats that exceed 1, as a share of the largest."""
+def distance(output: Any, reference: Any, outliers: float = 0) -> tuple[float, float]:
+    """Absolute differences; for floats that exceed 1, as a share of the largest.
+
+    `outliers` is the share of floats that is left out, the worst first.
+    """
     output, reference = output.ravel(), reference.ravel()
     if reference.dtype.kind not in "fiub" or output.dtype.kind not in "fiub":
         return float(not np.array_equal(output, reference)), 1.0
@@ -216,4 +227,6 @@ def distance(output: Any, reference: Any) -> tuple[float, float]:
     largest = np.abs(expected).max()
     scale = max(1.0, largest) if reference.dtype.kind == "f" else 1.0
     spread = np.ptp(expected) / 2 if expected.size > 1 else largest
-    return float(np.abs(found - expected).max() / scale), float(spread / scale)
+    place = -1 - (int(expected.size * outliers) if reference.dtype.kind == "f" else 0)
+    error = np.partition(np.abs(found - expected), place)[place]
+    return float(error / scale), float(spread / scale)

@@ -129,10 +129,10 @@ class Steps:
         ]
         self.arrays["save"](path, self.outputs, forms, names)
 
-    def compare(self, path: str, names: list[str]) -> Any:
+    def compare(self, path: str, names: list[str], outliers: float) -> Any:
         # Some faults show only in later runs, once the runtime's caches are filled.
         runs = [*enumerate(self.outputs), *([(0, self.latest)] if self.latest else [])]
-        return self.arrays["compare"](path, runs, names)
+        return self.arrays["compare"](path, runs, names, outliers)
 
     def values(self) -> list[list[float]]:
         return [output.ravel().tolist() for output in self.outputs[0]]
