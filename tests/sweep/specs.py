@@ -40,10 +40,14 @@ Settings = dict[tuple[str, ...], object]
 
 class Judged(NamedTuple):
     settings: Settings
-    accepted: bool
+    errors: list[str]
     faults: list[str]
     program: Program
     target: Target | None
+
+    @property
+    def accepted(self) -> bool:
+        return not self.errors
 
     def files(self, *emit):
         target = dataclasses.replace(self.target, emit=emit or self.target.emit)
@@ -103,18 +107,18 @@ def judge(specs: list[Settings]) -> list[Judged]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "confc.toml").write_text("\n".join(lines), "utf-8")
         program = analyse(Path(folder, "confc.toml"), report)
-    refused, faults = set(), {}
+    errors, faults = {}, {}
     for one in report.diagnostics():
         for name in [label.split("/")[0] for label in one.deployments] or [f"t{one.line - 3}"]:
             # A key that the tables lack is passed on at the user's own risk, with a warning.
             if one.severity == "error" or one.code.startswith("unknown-option"):
-                refused.add(name)
+                errors.setdefault(name, {})[one.code] = None
             if one.code.startswith("known-fault/"):
                 faults.setdefault(name, []).append(one.code)
     targets = {target.name: target for target in program.targets}
     names = (f"t{index}" for index in range(len(specs)))
     return [
-        Judged(spec, name not in refused, faults.get(name, []), program, targets.get(name))
+        Judged(spec, [*errors.get(name, ())], faults.get(name, []), program, targets.get(name))
         for name, spec in zip(names, specs, strict=True)
     ]
 

@@ -2,8 +2,10 @@
 
 import json
 import re
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,30 +51,44 @@ def write(one: Judged, folder: Path, *emit) -> list[Path]:
     return paths
 
 
-def execute(name: str, specs: list[Judged], folder: Path) -> list[Ending]:
-    """Specs that share their variables share one import of the runtime."""
-    groups = {}
-    for index, one in enumerate(specs):
-        write(one, folder / str(index), "python")
-        groups.setdefault(json.dumps(one.target.env), []).append(folder / str(index))
-    for env, folders in groups.items():
+def launch(name: str, specs: list[Judged], scratch: Path, models: Sequence[Path] = ()) -> list[Path]:
+    """Runs each in a folder of its own, on the `in.npz` of its model if those are given.
+
+    Specs that share their variables share one import of the runtime.
+    """
+    groups, folders = {}, [scratch / str(index) for index in range(len(specs))]
+    for one, folder in zip(specs, folders, strict=True):
+        write(one, folder, "python")
+        groups.setdefault(json.dumps(one.target.env), []).append(folder)
+    for model, folder in zip(models, folders, strict=False):
+        shutil.copy(model / "in.npz", folder)
+    for env, group in groups.items():
         worker = Path(__file__).with_name("worker.py")
         environment(name).run(
-            worker, RECIPES[name].module, *folders, env=json.loads(env), timeout=3000
+            worker, RECIPES[name].module, *group, env=json.loads(env), timeout=3000
         )
-    return [_ending(one, folder / str(index)) for index, one in enumerate(specs)]
+    return folders
+
+
+def result(folder: Path) -> tuple[str, Any]:
+    """The outputs of each run; or that it lacks, raised or crashed, and with what words."""
+    if not (folder / "result.json").exists():
+        return "crashed", (folder / "log").read_text(errors="replace")[-600:]
+    [(kind, found)] = json.loads((folder / "result.json").read_text()).items()
+    return kind, found
+
+
+def execute(name: str, specs: list[Judged], folder: Path) -> list[Ending]:
+    return list(map(_ending, specs, launch(name, specs, folder)))
 
 
 def _ending(one: Judged, folder: Path) -> Ending:
-    spec = as_toml(one.settings)
-    if not (folder / "result.json").exists():
-        return Ending("crashed", spec, (folder / "log").read_text(errors="replace")[-600:])
-    [(kind, found)] = json.loads((folder / "result.json").read_text()).items()
+    spec, (kind, found) = as_toml(one.settings), result(folder)
     if kind == "raised" and re.match(_LACKS_ON_LOAD, found):
         kind = "lacks"
     if kind != "outputs":
         return Ending(kind, spec, found[:300] + found[300:][-500:])
-    deployment = one.target.deployments[0]
+    deployment, found = one.target.deployments[0], [run[0] for run in found]
     exact = deployment["precision"] in ("stored", "fp32") and not deployment.shared.quantized
     tolerance = 1e-3 if exact else 3e-2
     right = all(len(o) == 2 and np.allclose(o, TINY_OUTPUT, atol=tolerance, rtol=0) for o in found)

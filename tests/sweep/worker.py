@@ -1,6 +1,7 @@
 """Runs in a runtime's own Python: `worker.py MODULE FOLDER...`, each folder with a deployment.py.
 
 The runtime is imported once, and each spec gets a forked process, which may crash by itself.
+The inputs are the folder's in.npz, or else those of the tiny model.
 """
 
 import importlib
@@ -26,11 +27,15 @@ def attempt(folder):
         deployment.check()
     except deployment.DeploymentError as error:
         return {"lacks": str(error)}
-    x = np.arange(192, dtype="float32").reshape(1, 3, 8, 8) / 192
     model = deployment.net.load()
-    runs = [model.run({"x": x}), model.clone().run({"x": x}), model.run({"x": x})]
-    runs.append(deployment.net.load().run({"x": x}))  # from the cache, if there is one
-    return {"outputs": [np.asarray(run[0], "float64").ravel().tolist() for run in runs]}
+    if os.path.exists("in.npz"):
+        feed = dict(np.load("in.npz"))
+        runs = [model.run(feed), model.run(feed)]
+    else:
+        feed = {"x": np.arange(192, dtype="float32").reshape(1, 3, 8, 8) / 192}
+        runs = [model.run(feed), model.clone().run(feed), model.run(feed)]
+        runs.append(deployment.net.load().run(feed))  # from the cache, if there is one
+    return {"outputs": [[np.asarray(y, "float64").ravel().tolist() for y in run] for run in runs]}
 
 
 def child(folder):
