@@ -41,6 +41,7 @@ class ModelFacts:
     ir_version: int | None = None
     opset: int | None = None
     ml_opset: int | None = None
+    custom_ops: tuple[str, ...] = ()  # as DOMAIN:OP
     # Each file's least size.
     external_data: Mapping[str, int] = field(default_factory=dict, hash=False)
     # Paddle
@@ -73,11 +74,12 @@ class OpUse(NamedTuple):
         return f"{self.domain}:{self.op}" if self.domain else self.op
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Graph:
     """What it takes to judge whether a backend can run an ONNX model."""
 
-    uses: Mapping[OpUse, str] = field(default_factory=dict)  # each with its first node's name
+    # Each with its first node's name.
+    uses: Mapping[OpUse, str] = field(default_factory=dict, hash=False)
     unused_inputs: tuple[str, ...] = ()  # that no node reads, and that are no output
     copies: tuple[tuple[str, str, str], ...] = ()  # the op, input and output of each idle node
     listed_inputs: tuple[str, ...] = ()  # in the file's order, with the weights among them

@@ -1,6 +1,7 @@
 """ONNX models. The field numbers are those of onnx/onnx.proto."""
 
 import re
+from collections.abc import Iterable
 
 from confc.models.info import Graph, ModelFacts, ModelInfo, float_type
 from confc.models.onnx_graph import GRAPH_INPUT, GRAPH_OUTPUT, Walk, opsets_of
@@ -9,7 +10,17 @@ from confc.models.protobuf import Message
 from confc.models.view import CutShort, Damaged, FileView
 
 _MODEL_IR, _MODEL_GRAPH, _MODEL_OPSET, _MODEL_FUNCTION = 1, 7, 8, 25
+_BUILT_IN_DOMAIN = re.compile(r"|ai\.onnx(\.ml|\.preview.*)?|com\.(microsoft|ms)(\..*)?")
 _QUANTIZED_OP = re.compile(r"[Qq]uantize|^QLinear|Integer|^Q(Gemm|Attention|Ordered)|NBits$")
+
+
+def custom_ops(ops: Iterable[tuple[str, str]]) -> tuple[str, ...]:
+    """Of these domains and ops, those that are neither ONNX's nor ONNX Runtime's."""
+    return tuple(sorted(f"{at}:{op}" for at, op in ops if not _BUILT_IN_DOMAIN.fullmatch(at)))
+
+
+def is_quantized(ops: Iterable[tuple[str, str]]) -> bool:
+    return any(_QUANTIZED_OP.search(op) for _, op in ops)
 
 
 def read(view: FileView) -> ModelInfo:
@@ -35,12 +46,13 @@ def read(view: FileView) -> ModelInfo:
         inputs=tuple(inputs),
         defaulted=tuple(tensor._replace(optional=True) for tensor in defaulted),
         outputs=tuple(tensor for side, tensor in ends if side == GRAPH_OUTPUT),
-        ops=frozenset(walk.ops),
-        quantized=any(map(_QUANTIZED_OP.search, walk.ops)),
+        ops=frozenset(op for _, op in walk.ops),
+        quantized=is_quantized(walk.ops),
         facts=ModelFacts(
             ir_version=ir_version,
             opset=opset,
             ml_opset=opsets.get("ai.onnx.ml", 0),
+            custom_ops=custom_ops(walk.ops - {key[:2] for key in walk.functions}),
             external_data=dict(sorted(walk.external.items())),
             float_type=float_type(walk.elements),
         ),

@@ -74,21 +74,21 @@ class Walk:
     """Gathers what it meets in the main graph, in the graphs nested in it, and in functions."""
 
     def __init__(self, functions: Iterable[Message]) -> None:
-        self.ops: set[str] = set()
+        self.ops: set[tuple[str, str]] = set()  # each with its domain first
         self.elements: Counter[str] = Counter()
         self.external: dict[str, int] = {}  # the least size of each file
         self.weights: set[str] = set()  # of the main graph
         self.read: set[_Name] = set()
         self.copies: list[tuple[str, str, str]] = []
         names = _FUNCTION_DOMAIN, _FUNCTION_NAME, _FUNCTION_OVERLOAD
-        self._functions = {tuple(map(body.string, names)): body for body in functions}
+        self.functions = {tuple(map(body.string, names)): body for body in functions}
         self._calls: dict[object, Body] = {}
         self._attributes: dict[object, _Attributes] = {}
         self._declared: dict[_Name, str] = {}
 
     def model(self, graph: Message, opsets: Mapping[str, int]) -> Body:
         body = self._graph(graph, _Scope({}, opsets), ())
-        for key in self._functions:  # for their ops and weights, even if nothing calls them
+        for key in self.functions:  # for their ops and weights, even if nothing calls them
             self._call(key, (), _Scope({}, opsets))
         return body
 
@@ -118,7 +118,7 @@ class Walk:
     def _call(self, key: tuple[str, ...], given: tuple[str, ...], caller: _Scope) -> Body:
         if (key, given) not in self._calls:
             self._calls[key, given] = Body([], {}, set())  # for a function that calls itself
-            function = self._functions[key]
+            function = self.functions[key]
             names = function.strings()
             inputs = [name for number, name in names if number == _FUNCTION_INPUT]
             outputs = [name for number, name in names if number == _FUNCTION_OUTPUT]
@@ -155,14 +155,14 @@ class Walk:
         reads, writes, raw = lists.values()
         op, domain = _text(words.get(_NODE_OP)), _text(words.get(_NODE_DOMAIN))
         domain, types = "" if domain == "ai.onnx" else domain, scope.types
-        self.ops.add(op)
+        self.ops.add((domain, op))
         self.read.update(reads)
         attributes = self._attributes_of(node, tuple(raw)) if raw else {}
         given = tuple([types.get(name, UNKNOWN) if name else "" for name in reads])
         opset, uses = scope.opsets.get(domain, 1), {}
         rules, watched = _rules(f"{domain}:{op}" if domain else op, opset)
         function = domain, op, _text(words.get(_NODE_OVERLOAD))
-        if is_call := not rules and function in self._functions:
+        if is_call := not rules and function in self.functions:
             results, inner, _ = self._call(function, given, scope)
             uses.update(inner)
         else:

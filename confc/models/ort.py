@@ -1,11 +1,11 @@
 """ONNX Runtime's own format. The slots are those of its core/flatbuffers/schema/ort.fbs."""
 
-import re
 from collections import Counter
 
 from confc.models import detect, flatbuffer
 from confc.models.flatbuffer import Table
 from confc.models.info import ModelFacts, ModelInfo, Tensor, element_count, float_type
+from confc.models.onnx import custom_ops, is_quantized
 from confc.models.view import Damaged, FileView
 
 _SESSION_VERSION, _SESSION_MODEL = 0, 1
@@ -19,8 +19,6 @@ _TYPE_DTYPE, _TYPE_SHAPE, _SHAPE_DIMS, _DIM_VALUE = 0, 1, 0, 0
 _SIZE_KIND, _SIZE_NUMBER, _SIZE_NAME, _IS_NUMBER = 0, 1, 2, 1
 
 _DTYPES = detect.numbered_types("onnx")
-_BUILT_IN_DOMAIN = re.compile(r"|ai\.onnx(\..*)?|com\.(microsoft|ms)(\..*)?")
-_QUANTIZED_OP = re.compile(r"[Qq]uantize|^QLinear|Integer|^Q(Gemm|Attention|Ordered)|NBits$")
 
 
 def read(view: FileView) -> ModelInfo:
@@ -49,7 +47,6 @@ def read(view: FileView) -> ModelInfo:
         for side in (_GRAPH_INPUTS, _GRAPH_OUTPUTS)
     )
     can_be_fed = weights if model.integer(_MODEL_IR, "q") >= 4 else ()
-    custom = (f"{domain}:{op}" for domain, op in ops if not _BUILT_IN_DOMAIN.fullmatch(domain))
     return ModelInfo(
         format="ort",
         version=f"ORT format {version}",
@@ -57,9 +54,9 @@ def read(view: FileView) -> ModelInfo:
         defaulted=tuple(t._replace(optional=True) for t in inputs if t.name in can_be_fed),
         outputs=tuple(outputs),
         ops=frozenset(op for _, op in ops),
-        quantized=any(_QUANTIZED_OP.search(op) for _, op in ops),
+        quantized=is_quantized(ops),
         facts=ModelFacts(
-            converter=version, custom_ops=tuple(sorted(custom)), float_type=float_type(elements)
+            converter=version, custom_ops=custom_ops(ops), float_type=float_type(elements)
         ),
     )
 

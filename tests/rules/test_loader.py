@@ -28,7 +28,12 @@ TYPOS = [
     ),
     (RULES, '"model.opset" =', '"model.opsett" =', 'did you mean "model.opset"'),
     ("paddle/tables/rules.toml", "{architecture}", "{architectur}", 'did you mean "architecture"'),
-    (RULES, 'severity = "warning"', 'severity = "eror"', 'did you mean "error"'),
+    (
+        "paddle/tables/rules.toml",
+        'severity = "warning"',
+        'severity = "eror"',
+        'did you mean "error"',
+    ),
     ("paddle/library.toml", "read_on_import", "read_on_imports", 'did you mean "read_on_import"'),
     # More of the same kinds.
     (CALLS, 'since = "1.23"', 'since = "1.230"', 'unknown version "1.230"'),

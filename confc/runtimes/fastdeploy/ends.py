@@ -39,7 +39,9 @@ def check_ends(deployment: Deployment, report: Report) -> None:
 
 
 def _types(info: ModelInfo, gives: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    if odd := [tensor for tensor in info.outputs if tensor.dtype not in ("", *gives)]:
+    # A row refuses an input of such a type, and one error will do for both.
+    passed = {"", *gives, *(tensor.dtype for tensor in info.inputs)}
+    if odd := [tensor for tensor in info.outputs if tensor.dtype not in passed]:
         what = f"the output {brief(odd[0].name)} of type {odd[0].dtype}"
         yield what, f"cast it to {listing(gives, 'or')} inside the model"
     if odd := [t for t in (*info.inputs, *info.outputs) if t.container or t.optional]:

@@ -27,9 +27,9 @@ def cut_weights(folder):
 
 MISTAKES = {
     "missing-weights": cut_weights,
-    "model-version": lambda folder: save(folder, opsets={"": 6}),
+    "no-kernel/Add": lambda folder: save(folder, opsets={"": 6}),
     "model-too-new": lambda folder: save(folder, opsets={"ai.onnx.ml": 9}),
-    "no-kernel": lambda folder: save(folder, "Mine", "my.ops", {"my.ops": 1}),
+    "no-kernel/Mine": lambda folder: save(folder, "Mine", "my.ops", {"my.ops": 1}),
 }
 
 
