@@ -12,7 +12,7 @@ from confc.models.info import ModelError
 # What exporters call a program, best first.
 USUAL_STEMS = ("inference", "model", "__model__", "openvino_model")
 # Made from another format, and often left beside it.
-_CONVERTED = {"ort": ".ort", "openvino": ".xml"}
+CONVERTED = {"ort": ".ort", "openvino": ".xml"}
 _PADDLE = ("pir", "pdmodel")
 _FORMATS = tuple(dict.fromkeys(detect.SUFFIXES.values()))
 
@@ -35,8 +35,8 @@ def locate(base: Path, path: str, wanted: str = "") -> list[Located]:
     if os.path.exists(full) and not os.path.isdir(full):
         found = [path]
     else:
-        found = _converted(full, path, [wanted]) if wanted in _CONVERTED else []
-        found = found or _originals(full, path) or _converted(full, path, list(_CONVERTED))
+        found = _converted(full, path, [wanted]) if wanted in CONVERTED else []
+        found = found or _originals(full, path) or _converted(full, path, list(CONVERTED))
     if not found:
         if kind := detect.TABLES["other_suffixes"].get(os.path.splitext(path)[1].lower()):
             what, fix = detect.OTHER_FILES[kind]["what"], detect.OTHER_FILES[kind]["fix"]
@@ -74,12 +74,12 @@ def _originals(full: str, path: str) -> list[str]:
 
 def _converted(full: str, path: str, formats: list[str]) -> list[str]:
     found = _choose(path, [name for name in _programs(full) if detect.by_name(name) in formats])
-    ends = (_CONVERTED[format] for format in formats)
+    ends = (CONVERTED[format] for format in formats)
     return found or [path + end for end in ends if _is_program(full + end)]
 
 
 def _unconverted(names: list[str]) -> list[str]:
-    return [name for name in names if detect.by_name(name) not in _CONVERTED]
+    return [name for name in names if detect.by_name(name) not in CONVERTED]
 
 
 def _located(base: Path, path: str, format: str | None, exists: bool) -> Located:

@@ -11,7 +11,7 @@ from confc import models
 from confc.diagnostics import Origin, Report, is_allowed
 from confc.ir import Deployment, Model, Version
 from confc.models import ModelError
-from confc.models.paths import url_problem
+from confc.models.paths import CONVERTED, url_problem
 from confc.resolve.backends import Request, fitting, title
 from confc.rules.vocabulary import answers
 from confc.runtimes.base import Runtime
@@ -152,6 +152,7 @@ class FileChoice(NamedTuple):
         allowed = filter(self._allows, joins.formats)
         requests = (Request.of(self.deployment, name, self.runtime.schema) for name in allowed)
         dialects = [request.dialect for request in requests if fitting(joins, request)]
+        dialects = [name for name in dialects if name not in CONVERTED] or dialects
         return dialects[0] if len(dialects) == 1 else ""
 
     def _allows(self, dialect: str) -> bool:

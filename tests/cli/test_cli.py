@@ -180,7 +180,7 @@ def test_inspect():
 
 def test_matrix():
     [found] = json.loads(confc("matrix", "onnxruntime@1.17", "--json").stdout)["runtimes"]
-    assert found["formats"] == {"onnx": ["ort"]}
+    assert found["formats"] == {"onnx": ["ort"], "ort": ["ort"]}
     assert [row["engine"] for row in found["engines"]] == ["tensorrt"]
     rows = [line.split() for line in confc("matrix", "openvino").stdout.splitlines()]
     assert ["cpu", "openvino", "openvino"] in rows

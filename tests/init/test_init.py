@@ -124,7 +124,7 @@ def test_a_guessed_shape_comes_with_a_warning():
 
 def test_the_example_range_works_once_it_is_uncommented():
     init("m/tiny.onnx")
-    text = Path("confc.toml").read_text().replace("# inputs.x", "inputs.x")
+    text = Path("confc.toml").read_text().replace("# dims.", "dims.")
     Path("confc.toml").write_text(text.replace('"cpu"', '"gpu"\nengine = "tensorrt"'))
     assert confc("check", "--strict").returncode == 0
 

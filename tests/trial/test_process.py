@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from confc.trial.cases import Feed
 from confc.trial.process import Failure, OutOfTime, Worker
 from tests.harness import ROOT, environment
 from tests.trial.support import eventually, linux, working_in
@@ -47,12 +48,13 @@ def exercise(python, folder):
     with Worker(python, folder, 60) as worker:
         loaded = load(worker, folder, "warnings.warn('another version')")
         assert (loaded["info"], loaded["warnings"]) == ({"threads": 1}, ["another version"])
-        case = {"file": None, "tensors": [["x", "float32", [2, 2]]]}
+        case = {"file": None, "tensors": [Feed("x", "float32", (2, 2))]}
         assert worker.ask("run", "running", **case) is None
         worker.pause()
         assert len(worker.ask("time", "timing", seconds=0, least=3, most=9)) == 3
-        worker.ask("save", "saving", path="out.npz")
-        assert worker.ask("compare", "comparing", path="out.npz")["error"] == 0
+        worker.ask("save", "saving", path="out.npz", names=[], random=False)
+        found = worker.ask("compare", "comparing", path="out.npz", names=[], outliers=0)
+        assert found["error"] == 0
         assert (
             worker.ask("installed", "listing", packages={"absent": ("absent", "", "absent")})[
                 "runtimes"
