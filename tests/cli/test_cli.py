@@ -183,7 +183,7 @@ def test_matrix():
     assert found["formats"] == {"onnx": ["ort"], "ort": ["ort"]}
     assert [row["engine"] for row in found["engines"]] == ["tensorrt"]
     rows = [line.split() for line in confc("matrix", "openvino").stdout.splitlines()]
-    assert ["cpu", "openvino", "openvino"] in rows
+    assert ["cpu", "openvino", "openvino", "openvino"] in rows
 
 
 def test_the_printed_schema_stands_alone_and_takes_every_spelling():
