@@ -30,7 +30,7 @@ def inspect_model(path: str, report: Report) -> dict[str, Any]:
         "format": info.format,
         "version": info.version,
         "quantized": info.quantized,
-        "float_type": info.facts.float_type,
+        "float_type": info.floats,
         "inputs": [{"name": t.name, "dtype": t.dtype, "shape": t.shape} for t in info.inputs],
         "outputs": info.output_names,
         "signature": {

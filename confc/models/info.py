@@ -100,6 +100,12 @@ class ModelInfo(NamedTuple):
     def output_names(self) -> tuple[str, ...]:
         return tuple(tensor.name for tensor in self.outputs)
 
+    @property
+    def floats(self) -> FloatType | None:
+        """The weights' type; or a narrower one, if that is all that the model takes and gives."""
+        ends = {_FLOAT_TYPES.get(tensor.dtype) for tensor in (*self.inputs, *self.outputs)} - {None}
+        return ends.pop() if len(ends) == 1 and "fp32" not in ends else self.facts.float_type
+
 
 class ModelError(Problem):
     """A file that no runtime could load."""

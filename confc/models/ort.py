@@ -4,14 +4,15 @@ from collections import Counter
 
 from confc.models import detect, flatbuffer
 from confc.models.flatbuffer import Table
-from confc.models.info import ModelFacts, ModelInfo, Tensor, element_count, float_type
+from confc.models.info import Graph, ModelFacts, ModelInfo, OpUse, Tensor, element_count, float_type
 from confc.models.onnx import custom_ops, is_quantized
 from confc.models.view import Damaged, FileView
 
 _SESSION_VERSION, _SESSION_MODEL = 0, 1
 _MODEL_IR, _MODEL_GRAPH = 0, 7
 _GRAPH_WEIGHTS, _GRAPH_VALUES, _GRAPH_NODES, _GRAPH_INPUTS, _GRAPH_OUTPUTS = 0, 1, 2, 5, 6
-_NODE_DOMAIN, _NODE_OP, _NODE_ATTRIBUTES, _ATTRIBUTE_GRAPH = 2, 5, 10, 7
+_NODE_NAME, _NODE_DOMAIN, _NODE_SINCE, _NODE_OP, _NODE_ATTRIBUTES = 0, 2, 3, 5, 10
+_ATTRIBUTE_GRAPH = 7
 _TENSOR_NAME, _TENSOR_DIMS, _TENSOR_DTYPE, _TENSOR_DATA = 0, 2, 3, 4
 _VALUE_NAME, _VALUE_TYPE, _TYPE_KIND, _TYPE_VALUE = 0, 2, 1, 2
 _SEQUENCE, _MAP = 2, 3
@@ -26,7 +27,7 @@ def read(view: FileView) -> ModelInfo:
     version, model = session.string(_SESSION_VERSION), session.table(_SESSION_MODEL)
     if not model or not (graph := model.table(_MODEL_GRAPH)):
         raise Damaged("it holds no graph")
-    ops: set[tuple[str, str]] = set()
+    uses: dict[OpUse, str] = {}
     elements: Counter[str] = Counter()
     graphs = [graph]
     while graphs:
@@ -36,10 +37,13 @@ def read(view: FileView) -> ModelInfo:
             dtype = _DTYPES.get(weight.integer(_TENSOR_DTYPE), "")
             elements[dtype] += element_count(weight.integers(_TENSOR_DIMS, "q"))
         for node in current.tables(_GRAPH_NODES):
-            ops.add((node.string(_NODE_DOMAIN), node.string(_NODE_OP)))
+            # The runtime that wrote the file had a kernel for these types, so they are left out.
+            op = node.string(_NODE_DOMAIN), node.string(_NODE_OP), node.integer(_NODE_SINCE)
+            uses.setdefault(OpUse(*op, (), ()), node.string(_NODE_NAME))
             inner = (item.table(_ATTRIBUTE_GRAPH) for item in node.tables(_NODE_ATTRIBUTES))
             graphs += filter(None, inner)
 
+    ops = {(use.domain, use.op) for use in uses}
     values = {value.string(_VALUE_NAME): value for value in graph.tables(_GRAPH_VALUES)}
     weights = {weight.string(_TENSOR_NAME) for weight in graph.tables(_GRAPH_WEIGHTS)}
     inputs, outputs = (
@@ -58,6 +62,7 @@ def read(view: FileView) -> ModelInfo:
         facts=ModelFacts(
             converter=version, custom_ops=custom_ops(ops), float_type=float_type(elements)
         ),
+        graph=Graph(uses),
     )
 
 

@@ -145,6 +145,8 @@ def _choose(folder: str, names: list[str]) -> list[str]:
 
 
 def _format(file: str) -> str | None:
+    if is_openvino_weights(file):
+        return None
     return kind if (kind := _contents(file)) in _FORMATS else detect.by_name(file)
 
 

@@ -184,6 +184,7 @@ class PlainRun(NamedTuple):
     set: Assignments
     when: When = ALWAYS  # of the plain run itself
     also: Assignments = {}  # noqa: RUF012 (never changed); settings that a report leaves out
+    doubt: str = ""  # a fault that such a run may share with a deployment
 
 
 class Cure(NamedTuple):

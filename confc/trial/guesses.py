@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from confc.ir import Deployment
 from confc.models import Tensor
+from confc.models.dims import named_axes, terms
 from confc.trial.cases import Case, Cases, Feed
 from confc.trial.signature import Input, inputs_of, stated_numbers
 from confc.trial.table import TABLE, Named, matches
@@ -106,14 +107,13 @@ def _shapes(
         size = known[name] if name in known else _size(name, role, known, guess)
         shapes[tensor.name][axis] = known[name or role] = size
         known.setdefault(role, size)
-    terms = (term for _, _, name, _ in free for term in ([name] if name in given else _terms(name)))
-    guessed = any(term not in given and not term.isdecimal() for term in terms)
+    guessed = any(name not in given and not given >= {*terms(name)[0]} for _, _, name, _ in free)
     return {name: tuple(shape) for name, shape in shapes.items()}, guessed
 
 
 def _free(tensor: Tensor, batched: bool, guess: _Guess) -> Iterator[tuple[int, str, object]]:
     """The axis, name and role of each free dimension. Those of one role are likely to agree."""
-    shape, names = tensor.shape or (), dict(enumerate(tensor.dim_names))
+    shape, names = tensor.shape or (), named_axes(tensor)
     axes = [axis for axis, size in enumerate(shape) if size < 0]
     named = [axis for axis in axes if matches(TABLE.guess.batch, names.get(axis) or "")]
     # Beside inputs that have a batch, [2, ?, 128] is a recurrent state more often than not.
@@ -123,15 +123,10 @@ def _free(tensor: Tensor, batched: bool, guess: _Guess) -> Iterator[tuple[int, s
         yield axis, names.get(axis) or "", () if axis == batch else (len(shape), axis)
 
 
-def _terms(name: str) -> list[str]:
-    """Exporters name a dimension "past + 1"."""
-    return [term.strip() for term in name.split("+")]
-
-
 def _size(name: str, role: object, known: Mapping[object, int], guess: _Guess) -> int:
-    sizes = [int(term) if term.isdecimal() else known.get(term, -1) for term in _terms(name)]
-    if min(sizes) >= 0:
-        return sum(sizes)
+    names, number = terms(name)
+    if all(term in known for term in names):
+        return sum(known[term] for term in names) + number
     for row in TABLE.guess.dimension if guess.by_name else ():
         if matches(row.name, name):
             return row.size

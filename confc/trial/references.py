@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from confc.ir import Deployment
+from confc.models.paths import CONVERTED
 from confc.pipeline import runtime_named
 from confc.resolve.files import ModelFiles
 from confc.rules.rows import PlainRun
@@ -14,7 +15,7 @@ from confc.trial.machine import Interpreter, runtime_name
 from confc.trial.process import Failure
 from confc.trial.run import Job, Reference, Trial
 from confc.trial.table import TABLE, Unfit
-from confc.trial.unit import Unit, assignments, spec_path, standalone_unit
+from confc.trial.unit import Unit, assignments, spec_path, standalone_unit, storage
 
 
 class _Option(NamedTuple):
@@ -61,10 +62,11 @@ class References:
             title = f"{option.unit.file.name} on {', '.join(words)}"
             outcome = self._outcome(option, job.cases)
             if isinstance(outcome, Path):
-                return Reference(outcome, title, option.unit.target.runtime, bool(option.row.set))
+                runtime, row = option.unit.target.runtime, option.row
+                return Reference(outcome, title, runtime, bool(row.set), row.doubt)
             why = f"the reference, {title}, failed: {outcome.message}"
-        if row := unfit(job.unit.deployment):
-            why = f"the file can't be its own reference: {row.why}"
+        if flaw := unfit(job.unit.deployment):
+            why = f"the file can't be its own reference: {flaw.why}"
         return Reference(None, why)
 
     def refuses(self, job: Job) -> bool:
@@ -149,10 +151,16 @@ def _files(unit: Unit) -> list[dict[str, object]]:
     folder, model = unit.program.spec.parent, unit.deployment.model
     outputs = {"outputs": names} if (names := unit.deployment.get("outputs")) else {}
     own = {"path": spec_path(folder / model.path), **outputs}
-    if model.params:
+    if model.params and model.dialect not in CONVERTED:
         own["params"] = spec_path(folder / model.params)
     entries = unit.deployment.settings["path"].value
     listed = [entries] if isinstance(entries, str) else entries
     others = [{"path": spec_path(folder / one), **outputs} for one in listed if one != model.path]
-    # An .nb file has its optimisations built in, so what it was made from is plainer.
-    return [*others, own] if model.dialect == "nb" else [own, *others]
+    # A converted file has its optimisations built in, so what it was made from is plainer.
+    if model.dialect == "nb":
+        return [*others, own]
+    alike = (one for one in model.others if one.info and storage(one) == storage(model))
+    made_from = (
+        one for one in alike if model.dialect in CONVERTED and one.dialect not in CONVERTED
+    )
+    return [*({"path": spec_path(folder / one.path), **outputs} for one in made_from), own, *others]

@@ -12,7 +12,7 @@ from confc.trial.cases import Cases
 from confc.trial.guesses import may_be_random
 from confc.trial.process import Failure, Worker
 from confc.trial.table import TABLE
-from confc.trial.unit import Unit
+from confc.trial.unit import Unit, storage
 
 _RANDOM = {
     True: "it is random, so only its shape was checked",
@@ -35,6 +35,7 @@ class Reference(NamedTuple):
     title: str  # how they were made, or why there are none
     runtime: str = ""
     plain: bool = True  # False on a runtime that has no plainer way to run
+    doubt: str = ""  # a fault that it may share with the deployment
 
 
 @dataclass
@@ -166,17 +167,12 @@ class Trial(Worker):
 
 
 def lower_precision(deployment: Deployment) -> bool:
-    return deployment["precision"] not in ("stored", "fp32") or _stored(deployment) != "fp32"
+    return deployment["precision"] not in ("stored", "fp32") or storage(deployment.model) != "fp32"
 
 
 def tolerance(deployment: Deployment) -> float:
     if (own := deployment.get("tolerance")) is not None:
         return float(own)
     # A file's own precision sets a floor, however it is run.
-    return max(
-        TABLE.tolerance.get(deployment["precision"], 0), TABLE.tolerance[_stored(deployment)]
-    )
-
-
-def _stored(deployment: Deployment) -> str:
-    return "int8" if deployment.shared.quantized else deployment.model.facts.float_type or "fp32"
+    floor = TABLE.tolerance[storage(deployment.model)]
+    return max(TABLE.tolerance.get(deployment["precision"], 0), floor)

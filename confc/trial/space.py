@@ -7,7 +7,7 @@ from confc.resolve.files import ModelFiles
 from confc.rules.rows import Search
 from confc.rules.vocabulary import answers
 from confc.trial.machine import usable_cpus
-from confc.trial.unit import Unit, vary
+from confc.trial.unit import Unit, storage, vary
 
 Changes = dict[str, object]
 
@@ -79,8 +79,4 @@ def _keeps_user_choices(present: Unit, other: Unit, changes: Mapping[str, object
     if not after.model.info:
         return False
     # Another file must not be a way to lower precision unasked.
-    return "precision" in changes or _storage(other) in (_storage(present), (False, "fp32"))
-
-
-def _storage(unit: Unit) -> tuple[bool, object]:
-    return bool(unit.deployment.shared.quantized), unit.deployment.model.facts.float_type or "fp32"
+    return "precision" in changes or storage(after.model) in (storage(before.model), "fp32")

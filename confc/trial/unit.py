@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from confc.diagnostics import Diagnostic, Report
-from confc.ir import Deployment, Program, Target, replace
+from confc.ir import Deployment, Model, Program, Target, replace
 from confc.pipeline import analyse, joined_schema
 from confc.resolve.files import ModelFiles
 from confc.words import show, show_key
@@ -30,6 +30,12 @@ class Unit(NamedTuple):
         deployment, env = self.deployment, repr(self.target.env)
         calls = [(call.name, call.args, call.spellings) for call in deployment.calls]
         return deployment.model.path, repr(calls), deployment.get("threads"), env
+
+
+def storage(model: Model) -> str:
+    """The precision that a file is stored in."""
+    info = model.info
+    return "int8" if info and info.quantized else (info and info.floats) or "fp32"
 
 
 def units(program: Program) -> list[Unit]:

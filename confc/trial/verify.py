@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from confc.diagnostics import Diagnostic, Origin, Report, UsageError
 from confc.ir import Program, Target
+from confc.models.paths import CONVERTED
 from confc.pipeline import runtime_named
 from confc.rules.vocabulary import answers
 from confc.runtimes import runtimes
@@ -181,14 +182,20 @@ class Verifier:
             message = f"the spec gives no shape, so the run was on {job.cases[0].title}"
             help = _GIVE_INPUTS.format(deployment.name)
             self.report.note("weak-proof", message, help, at, deployment)
+        if reference.doubt:
+            message = f"the reference may share a fault with the deployment: {reference.doubt}"
+            help = "compare the outputs with those of the original model, on the target's hardware"
+            self.report.note("weak-proof", message, help, at, deployment)
         plain = deployment.get("device") == "cpu" and deployment["precision"] in ("stored", "fp32")
         runtime = reference.runtime
         if plain and not reference.plain and runtime == job.unit.target.runtime:
             message = f"the reference is {runtime} itself, which has no plainer way to run"
             ways = {name: runtime_named(name).own_rows.reference for name in runtimes()}
             plainer = (name for name, rows in ways.items() if any(row.set for row in rows))
-            help = f"for another, add a --python PATH that has {listing(plainer, 'or')}"
-            self.report.note("weak-proof", message, help, at, deployment)
+            help = f"add a --python PATH that has {listing(plainer, 'or')}"
+            if deployment.model.dialect in CONVERTED:
+                help = f"put the file that it was converted from into path, and {help}"
+            self.report.note("weak-proof", message, f"for another, {help}", at, deployment)
 
 
 def _measure(verifier: Verifier, job: Job, progress: Callable[[str], None]) -> Measurement:

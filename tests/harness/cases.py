@@ -150,6 +150,17 @@ def lay_out_models(folder: Path) -> Path:
         program = copy / "inference.pdmodel"
         program.write_bytes(program.read_bytes().replace(b"\x1a\x04relu", f"\x1a\x04{op}".encode()))
 
+    ort, ir = (MODELS / "converted" / name for name in ("tiny.ort", "twoout.xml"))
+    (folder / "custom.ort").write_bytes(ort.read_bytes().replace(b"Relu\0", b"Warp\0"))
+    for opset in "opset15", "extension":
+        text = ir.read_text().replace(
+            '"Negative" version="opset1"', f'"Negative" version="{opset}"'
+        )
+        (folder / f"{opset}.xml").write_text(text)
+    graph = "g (float[4] x) => (uint8[4] y) <float s = {1}> { y = QuantizeLinear (x, s) }"
+    quantised = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 13]> {graph}')
+    onnx.save(quantised, folder / "quantised.onnx")
+
     misnamed = {
         "really-json.pdmodel": MODELS / "tiny-pir1/inference.json",
         "really-pdmodel.json": MODELS / "tiny-pdmodel/inference.pdmodel",

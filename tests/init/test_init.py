@@ -13,6 +13,7 @@ import tomli
 
 from tests.harness import MODELS, confc, environment, ppocr, samples
 from tests.harness.texts import CONTROLS, texts
+from tests.trial.support import save_graph
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +55,8 @@ def targets(spec):
         ("tiny-pdmodel", "paddle@3.3 cpu"),
         ("tiny-pir4/inference", "paddle@3.3 cpu"),
         ("upsample-pir4/inference.json", "paddle@3.3 cpu"),
+        ("converted/tiny.ort", "onnxruntime@1.32 cpu"),
+        ("converted/tiny.xml", "openvino@2026.5 cpu"),
         ("tiny-x86.nb", "lite@2.13 cpu"),
         ("tiny-arm.nb", "lite@2.13 cpu linux-aarch64"),
         ("matmul-rk3588.rknn", "fastdeploy@1.0.7 rknpu"),
@@ -129,6 +132,29 @@ def test_the_example_range_works_once_it_is_uncommented():
     assert confc("check", "--strict").returncode == 0
 
 
+def test_a_hubs_model_is_named_after_its_folder_and_kept_to_its_length():
+    Path("MiniLM/onnx").mkdir(parents=True)
+    Path("MiniLM/config.json").write_text('{"max_position_embeddings": 77}')
+    Path("MiniLM/tokenizer_config.json").write_text('{"model_max_length": 1e30}')
+    graph = "(int64[b, t] ids, int64[b, t] mask) => (int64[b, t] y) { y = Mul (ids, mask) }"
+    files = [Path("MiniLM/onnx", name) for name in ("model.onnx", "model_quantized.onnx")]
+    for file in files:
+        save_graph(file, graph)
+    models = init(*files)["models"]
+    assert list(models) == ["minilm", "minilm_quantized"]
+    assert models["minilm"] == {
+        "path": "MiniLM/onnx/model.onnx",
+        "dims": {"b": {"min": 1, "opt": 1, "max": 8}, "t": {"min": 1, "opt": 77, "max": 77}},
+    }
+
+
+def test_a_recurrent_state_gets_the_batch_of_the_sound():
+    graph = "(float[?, ?] sound, float[2, ?, 128] state) => (float[?, ?] y) { y = Neg (sound) }"
+    save_graph(Path("vad.onnx"), graph)
+    inputs = init("vad.onnx")["models"]["vad"]["inputs"]
+    assert inputs["sound"]["shape"][0] == inputs["state"]["shape"][1] == "batch"
+
+
 def test_a_file_beside_the_model_is_the_origin_of_its_settings():
     Path("m/tiny-pir4/inference.yml").write_text(samples.PADDLEX, "utf-8")
     init("m/tiny-pir4")
@@ -163,6 +189,7 @@ def test_text_from_a_model_stays_text():
     ("arguments", "status", "words"),
     [
         ("absent.onnx", 2, "absent.onnx: No such file"),
+        ("hf://owner/name/model.onnx", 1, "downloads nothing"),
         ("m", 1, "holds several models"),
         ("m/tiny-pir1/inference.pdiparams", 1, "weights, not its program"),
         ("m/tiny-pir1 --runtime onnxruntime", 1, "paddle2onnx"),

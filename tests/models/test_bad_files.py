@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import random
+import re
 import struct
 
 import pytest
@@ -23,6 +24,8 @@ GOOD = {
     "m.nb": (MODELS / "tiny-arm.nb").read_bytes(),
     "m.rknn": (MODELS / "matmul-rk3588.rknn").read_bytes(),
     "m.bmodel": samples.bmodel((1, 3), (2, 3)),
+    "m.ort": (MODELS / "converted/tiny.ort").read_bytes().rstrip(b"\0"),
+    "m.xml": (MODELS / "converted/twoout.xml").read_bytes().rstrip(),
     "m.pt": samples.torchscript(),
 }
 ROUNDS = int(os.environ.get("CONFC_FUZZ_ROUNDS", "300"))
@@ -58,7 +61,11 @@ def error_of(path, data=None, reader=read_model):
         ("m.json", b'{"base_code": 1}', "not laid out as a Paddle program"),
         ("m.json", b'{"base_code":' + b"[" * 100_000, "is damaged"),
         ("m.json", PIR.replace(b"1.relu", b'1."relu'), "line 1, column"),
-        ("m.xml", b'<?xml version="1.0"?>\n<net name="m">', "OpenVINO's own format"),
+        ("m.xml", b'<?xml version="1.0"?>\n<net name="m">', "cut short"),
+        ("m.xml", b'<net version="7"/>', "convert the original model again"),
+        ("m.xml", b'<net version="11"><layers/></net>', "no output"),
+        ("m.xml", b'<net version="11"></layers></net>', "XML is not valid"),
+        ("m.onnx", GOOD["m.ort"], 'rename it to "m.ort"'),
         ("m.onnx", b"this is no model at all", "does not hold the onnx model"),
         ("m.txt", b"this is no model at all", "no model format that confc knows"),
     ],
@@ -68,7 +75,7 @@ def test_the_cause_is_named(tmp_path, name, data, words):
     assert words in error_of(tmp_path / name, data)
 
 
-@pytest.mark.parametrize("name", [name for name in GOOD if name != "m.json"])
+@pytest.mark.parametrize("name", [name for name in GOOD if name not in ("m.json", "m.ort")])
 def test_contents_count_and_not_the_suffix(tmp_path, name):
     for file in name, "download":
         (tmp_path / file).write_bytes(GOOD[name])
@@ -78,8 +85,10 @@ def test_contents_count_and_not_the_suffix(tmp_path, name):
 @pytest.mark.parametrize("name", GOOD)
 def test_cut_short(tmp_path, name):
     data = GOOD[name]
-    for length in [1, 5, *range(21, len(data), len(data) // 25), len(data) - 1]:
-        assert "cut short" in error_of(tmp_path / name, data[:length]), length
+    # An .ort file states no size, so a cut looks like any other damage.
+    words = "cut short|points outside" if name == "m.ort" else "cut short"
+    for length in [1, 5, *range(27, len(data), len(data) // 25), len(data) - 1]:
+        assert re.search(words, error_of(tmp_path / name, data[:length])), length
 
 
 def test_onnx_cut_just_after_its_graph(tmp_path):

@@ -1,7 +1,7 @@
 // A library of one op for OpenVINO, test:Triple.
 #include <openvino/core/extension.hpp>
 #include <openvino/core/op_extension.hpp>
-#include <openvino/frontend/extension/op.hpp>
+#include <openvino/frontend/onnx/extension/op.hpp>
 #include <openvino/op/op.hpp>
 
 class Triple : public ov::op::Op {
@@ -32,5 +32,5 @@ class Triple : public ov::op::Op {
 
 OPENVINO_CREATE_EXTENSIONS(std::vector<ov::Extension::Ptr>({
     std::make_shared<ov::OpExtension<Triple>>(),
-    std::make_shared<ov::frontend::OpExtension<Triple>>("test.Triple"),
+    std::make_shared<ov::frontend::onnx::OpExtension<Triple>>("Triple", "test"),
 }));

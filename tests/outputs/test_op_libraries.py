@@ -1,12 +1,13 @@
 """`ort.custom_ops` and `openvino.extensions`, each with a real library."""
 
+import json
 from pathlib import Path
 
 import onnx
 import pytest
 from onnx import TensorProto, helper
 
-from tests.harness import build, compile_cpp, onnxruntime_flags, run, spec
+from tests.harness import build, compile_cpp, confc, environment, onnxruntime_flags, run, spec
 from tests.harness.targets import beside_targets
 from tests.runtimes.openvino.specs import openvino_flags
 
@@ -56,6 +57,8 @@ def test_a_model_runs_with_its_library_and_raises_without(tmp_path, runtime, key
     opsets = [helper.make_opsetid("", 13), helper.make_opsetid("test", 1)]
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=7), root / "net.onnx")
     options = "-shared", "-fPIC", "-fno-gnu-unique", "-Wl,--as-needed", *flags()
+    packages = environment(runtime.partition("@")[0]).site_packages
+    options += tuple(packages.glob("openvino/libs/libopenvino_onnx_frontend.so.*"))
     compile_cpp(Path(__file__).with_name(source), root / "libnet.so", *options)
     (root / "libjunk.so").write_text("no library")
     models = dict.fromkeys(["net", "lost", "junk"], (["net.onnx"], ""))
@@ -66,6 +69,11 @@ def test_a_model_runs_with_its_library_and_raises_without(tmp_path, runtime, key
     assert value == 3
     assert f"no library of ops at {root / 'liblost.so'}" in lost
     assert "libjunk.so" in junk
+
+    python = environment(runtime.partition("@")[0]).python
+    done = confc("verify", root / "confc.toml", "--model", "net", "--python", python, "--json")
+    (row,) = json.loads(done.stdout)["deployments"]
+    assert (row["verdict"], row["compared"]) == ("passed", ["y"])
 
     program = compile_cpp(CPP, tmp_path / "main", *flags(), include=[out])
     *values, lost, junk = run([program], cwd=root).stdout.splitlines()

@@ -58,6 +58,13 @@ def test_a_range_that_does_not_fit_gives_way(tmp_path, old, new):
     assert not [key for key in settings(tmp_path, "") if key.startswith("inputs.")]
 
 
+def test_the_arch_of_paddledetection_meets_the_blocklists(tmp_path):
+    shutil.copytree(MODELS / "tiny-pdmodel", tmp_path / "det")
+    (tmp_path / "det/infer_cfg.yml").write_text(DETECTION, "utf-8")
+    text = '[models.net]\npath = "det"\n[targets.t]\nruntime = "paddle@3.3"'
+    assert "known-fault/onednn-blocklist" in [one["code"] for one in check(tmp_path, text)]
+
+
 def test_a_broken_file_is_a_warning(tmp_path):
     (tmp_path / "inference.yml").write_text("a: [")
     (warning,) = check(tmp_path, SPEC.format(""))

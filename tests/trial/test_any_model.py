@@ -50,6 +50,8 @@ QUANTISED = f"""(float[4, 64] x) => (float[4, 2] y) <int8[64, 2] w = {{{_WEIGHTS
     real = Cast <to = 1> (whole)
     y = Mul (real, scale)
 }}"""
+SHARED_WEIGHTS = f"""(uint8[4, 64] a, uint8[4, 64] b) => (int32[4, 2] y, int32[4, 2] z)
+    <int8[64, 2] w = {{{_WEIGHTS}}}> {{ y = MatMulInteger (a, w) z = MatMulInteger (b, w) }}"""
 
 
 def verify(folder, graph, *args, python=None, spec=SPEC, command="verify"):
@@ -156,6 +158,12 @@ def test_saturation_without_vnni_fails_and_its_cure_is_named(tmp_path):
     status, row, found = verify(tmp_path, QUANTISED, python=python)
     assert status == 1 and row["error"] > 0.1
     assert 'it passes with ort.config."session.x64quantprecision" = "1"' in help_of(found)
+
+
+def test_a_reference_that_may_saturate_too_says_so(tmp_path):
+    _, row, found = verify(tmp_path, SHARED_WEIGHTS)
+    assert row["reference"].endswith("optimize = false")
+    assert any("may share a fault" in one["message"] for one in found["diagnostics"])
 
 
 def test_the_next_reference_serves_where_the_plainest_does_not_load(tmp_path):

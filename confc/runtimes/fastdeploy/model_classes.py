@@ -18,6 +18,7 @@ class _Family(NamedTuple):
     names: tuple[str, ...]
     backends: Mapping[str, Mapping[Literal["cpu", "gpu"], tuple[str, ...]]]
     devices: tuple[str, ...] = ()
+    certain: bool = True  # that the name tells the class; else its refusal is only a warning
 
 
 def check_model_class(deployment: Deployment, report: Report) -> None:
@@ -41,7 +42,8 @@ def check_model_class(deployment: Deployment, report: Report) -> None:
             fix = f"set backend = {listing(map(show, listed), 'or')}" if listed else "use the GPU"
             help = f'{fix}, or try it anyway with allow = ["architecture"]'
             at = deployment.at("backend", "architecture")
-            report.error("architecture", message, help, at, deployment)
+            tell = report.error if row.certain else report.warning
+            tell("architecture", message, help, at, deployment)
 
 
 @cache
