@@ -46,10 +46,8 @@ def _settings(target: Target, deployment: Deployment) -> dict[str, dict[str, Any
 
 
 def _plain(value: object) -> object:
-    if isinstance(value, Dim):
+    if isinstance(value, Dim | Shapes):
         return value.plain
-    if isinstance(value, Shapes):
-        return {"shape": value.min} if value.fixed else value._asdict()
     return show_size(value) if isinstance(value, Size) else value
 
 

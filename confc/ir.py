@@ -79,6 +79,11 @@ class Shapes(NamedTuple):
         return same_rank and all(a <= b <= c for a, b, c in zip(*self, strict=True))
 
     @property
+    def plain(self) -> dict[str, tuple[int, ...]]:
+        """As a spec writes it."""
+        return {"shape": self.min} if self.fixed else self._asdict()
+
+    @property
     def names(self) -> list[str]:
         sizes: list[object] = [size for shape in self for size in shape]
         return list(dict.fromkeys(size for size in sizes if isinstance(size, str)))

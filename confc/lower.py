@@ -214,7 +214,8 @@ class _Lowering:
             layers=layers,
         )
         for key, (ours, theirs) in conflicts.items():
-            message = f"{key} is {brief(theirs.value)} for the target, but {brief(ours.value)} "
+            one, other = (brief(getattr(s.value, "plain", s.value)) for s in (theirs, ours))
+            message = f"{key} is {one} for the target, but {other} "
             message += f"for the model ({ours.origin})"
             help = f"settle it in their cell: write models.{name}.{key} = ... in the target"
             self.report.error("conflict", message, help, theirs.origin, deployment)

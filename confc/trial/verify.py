@@ -26,7 +26,7 @@ from confc.trial.stats import percentile
 from confc.trial.unit import Unit, assignments, units, vary
 from confc.words import brief, listing, show_version, suggest
 
-_GIVE_INPUTS = "write inputs.NAME in the model, or pass --inputs {}=FILE.npz"
+_GIVE_INPUTS = "write dims or inputs.NAME in the model, or pass --inputs {}=FILE.npz"
 _GIVE_PYTHON = "name an interpreter that has the runtime: --python PATH, or --python TARGET=PATH"
 _SEE_PROBE = "confc probe shows what works here, and verbose = true turns the runtime's log on"
 

@@ -16,6 +16,7 @@ from tests.trial.support import codes, save_model, tampered, trial
 ORT, PADDLE, FASTDEPLOY = "onnxruntime@1.32", "paddle@3.3", "fastdeploy@1.0.7"
 SPINNING = "ort.config.session.intra_op.allow_spinning"
 FILES = ("tiny-pdmodel", "tiny-pir4", "tiny.onnx")
+CONVERTED = ("tiny.onnx", "converted/tiny.ort", "converted/tiny.xml")
 
 
 def spec(runtime, extra="", files=FILES):
@@ -58,8 +59,10 @@ def keys(candidates):
         (spec(PADDLE), [{"format": "pir"}, {"onednn.enabled": False}, {"paddle.new_ir": True}]),
         (spec(FASTDEPLOY), [{"backend": "ort"}, {"format": "onnx", "backend": "openvino"}]),
         (spec("openvino@2026.5"), [{"format": "onnx"}, {"openvino.hint": "throughput"}]),
+        (spec(ORT, files=CONVERTED), [{"format": "ort"}]),
+        (spec("openvino@2026.5", files=CONVERTED), [{"format": "openvino"}]),
     ],
-    ids=["ort", "ort-gpu", "paddle", "fastdeploy", "openvino"],
+    ids=["ort", "ort-gpu", "paddle", "fastdeploy", "openvino", "ort-format", "ir"],
 )
 def test_what_is_left_open_is_searched(search, text, some):
     found = search(text)
