@@ -160,6 +160,7 @@ def test_saturation_without_vnni_fails_and_its_cure_is_named(tmp_path):
     assert 'it passes with ort.config."session.x64quantprecision" = "1"' in help_of(found)
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the entry does nothing elsewhere")
 def test_a_reference_that_may_saturate_too_says_so(tmp_path):
     _, row, found = verify(tmp_path, SHARED_WEIGHTS)
     assert row["reference"].endswith("optimize = false")
