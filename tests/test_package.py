@@ -30,3 +30,6 @@ def test_the_wheel_builds_the_examples_outside_the_checkout_on_the_oldest_python
         files = library.compile_spec(spec).files
         assert files == {path: (spec.parent / "generated" / path).read_bytes() for path in files}
         assert files
+    (installed,) = (tmp_path / "venv").glob("lib/*/site-packages")
+    tables = [path.relative_to(ROOT) for path in (ROOT / "confc").rglob("*.tsv")]
+    assert tables and all((installed / path).is_file() for path in tables)

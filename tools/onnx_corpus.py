@@ -12,7 +12,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests import corpus
 
-COLUMNS = ("load", "false accepts", "that kill", "false refusals", "no-kernel warnings")
+COLUMNS = ("load", "false accepts", "that kill", "load, and are refused", "no-kernel warnings")
 
 
 def main(targets: list[str]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from confc.diagnostics import Report, Severity
+from confc.diagnostics import Report, Severity, is_allowed
 from confc.ir import Deployment, Version, replace
 from confc.models.info import Graph, OpUse
 from confc.models.onnx_graph import OPS
@@ -13,25 +13,39 @@ from confc.runtimes.base import Runtime
 from confc.runtimes.kernels import Kernels, Lack
 from confc.words import brief, show, show_version
 
+_EXPORT = {
+    "opset": "export the model at another opset",
+    "type": "export the model without that type",
+    "types": "export the model with another type at that node",
+}
+
 
 def check_kernels(deployment: Deployment, runtime: Runtime, report: Report) -> None:
     info = deployment.model.info
-    if not (info and info.graph.uses and (kernels := runtime.kernels(deployment))):
+    if not (info and (info.graph.uses or info.facts.custom_ops)):
         return
-    if kernels.libraries in deployment.unknown:
+    if not (kernels := runtime.kernels(deployment)) or kernels.libraries in deployment.unknown:
         return
-    for use, lack in _lacks(info.graph, kernels):
+    graph = info.graph if info.graph.uses else _named_only(info.facts.custom_ops)
+    for use, node, lack in _lacks(graph, kernels):
+        if not use.domain and use.opset < 7 and is_allowed("model-version", deployment):
+            continue  # that code once stood for all that such an opset lacks
         name = use.name if use.name.isprintable() and len(use.name) < 80 else brief(use.name)
-        what = f"{name}{lack.detail} (node {brief(info.graph.uses[use])})"
+        what = name + lack.detail + (f" (node {brief(node)})" if node else "")
         code, message = f"no-kernel/{use.op}", f"{kernels.title} has no kernel for {what}"
         known = _is_standard(use) or kernels.lists(use)
         severity: Severity = "error" if known and kernels.current else "warning"
-        fixes = [*_elsewhere(use, deployment, runtime), "export the model without it"]
-        if lack.kind == "wrong":
-            code, message = f"known-fault/wrong-{use.op}", f"{kernels.title} miscomputes {what}"
+        export = _EXPORT.get(lack.kind, "export the model without it")
+        fixes = [*_elsewhere(use, deployment, runtime), export]
+        if lack.kind == "wrong":  # some uses come out right, such as a mean over every axis
+            severity = "warning"
+            code, message = f"known-fault/wrong-{use.op}", f"{kernels.title} may miscompute {what}"
         elif deployment.get(kernels.libraries):
             severity, message = "note", f"{message}, so it has to come from {kernels.libraries}"
             fixes = ["confc verify shows whether it does"]
+        elif use in graph.calls:
+            message += ", and does not read the model's own functions"
+            fixes = ["inline them with onnx.inliner.inline_local_functions"]
         elif not known and kernels.libraries:
             fixes.insert(0, f"name the library that has it in {kernels.libraries}")
         elif not kernels.current:
@@ -40,13 +54,19 @@ def check_kernels(deployment: Deployment, runtime: Runtime, report: Report) -> N
         report.add(severity, code, message, ", or ".join(fixes), at, deployment)
 
 
+def _named_only(ops: tuple[str, ...]) -> Graph:
+    """For a format whose reader follows no types."""
+    names = (name.rpartition(":") for name in ops)
+    return Graph({OpUse(domain, op, 1, (), ()): "" for domain, _, op in names})
+
+
 @lru_cache(maxsize=64)
-def _lacks(graph: Graph, kernels: Kernels) -> list[tuple[OpUse, Lack]]:
+def _lacks(graph: Graph, kernels: Kernels) -> list[tuple[OpUse, str, Lack]]:
     """One for each op, and one for each type that no op can have."""
-    found: dict[str, tuple[OpUse, Lack]] = {}
-    for use in graph.uses:
+    found: dict[str, tuple[OpUse, str, Lack]] = {}
+    for use, node in kernels.nodes(graph).items():
         if not (kernels.partial and rows_of(OPS, use.name)) and (lack := kernels.lack(use)):
-            found.setdefault(lack.detail if lack.kind == "type" else use.name, (use, lack))
+            found.setdefault(lack.detail if lack.kind == "type" else use.name, (use, node, lack))
     return list(found.values())
 
 

@@ -41,6 +41,7 @@ class ModelFacts:
     ir_version: int | None = None
     opset: int | None = None
     ml_opset: int | None = None
+    recasts_half: bool = False  # a node casts float16 to float16
     custom_ops: tuple[str, ...] = ()  # as DOMAIN:OP
     # Each file's least size.
     external_data: Mapping[str, int] = field(default_factory=dict, hash=False)
@@ -80,6 +81,8 @@ class Graph:
 
     # Each with its first node's name.
     uses: Mapping[OpUse, str] = field(default_factory=dict, hash=False)
+    dead: Mapping[OpUse, str] = field(default_factory=dict, hash=False)  # that no output needs
+    calls: Mapping[OpUse, str] = field(default_factory=dict, hash=False)  # of its own functions
     unused_inputs: tuple[str, ...] = ()  # that no node reads, and that are no output
     copies: tuple[tuple[str, str, str], ...] = ()  # the op, input and output of each idle node
     listed_inputs: tuple[str, ...] = ()  # in the file's order, with the weights among them

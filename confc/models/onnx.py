@@ -53,11 +53,17 @@ def read(view: FileView) -> ModelInfo:
             opset=opset,
             ml_opset=opsets.get("ai.onnx.ml", 0),
             custom_ops=custom_ops(walk.ops - {key[:2] for key in walk.functions}),
+            recasts_half=any(
+                use.name in ("Cast", "CastLike") and {*use.inputs, *use.outputs} == {"float16"}
+                for use in body.uses
+            ),
             external_data=dict(sorted(walk.external.items())),
             float_type=float_type(walk.elements),
         ),
         graph=Graph(
-            uses=dict(reversed(body.uses.items())),
+            uses={use: node for use, node in reversed(body.uses.items()) if use not in walk.calls},
+            dead={use: node for use, node in walk.dead.items() if use not in walk.calls},
+            calls={use: node for use, node in reversed(body.uses.items()) if use in walk.calls},
             unused_inputs=tuple(t.name for t in inputs if t.name.encode() not in walk.read),
             copies=tuple(walk.copies),
             listed_inputs=tuple(tensor.name for tensor in listed),

@@ -79,17 +79,21 @@ class Walk:
         self.external: dict[str, int] = {}  # the least size of each file
         self.weights: set[str] = set()  # of the main graph
         self.read: set[_Name] = set()
+        self.dead: dict[OpUse, str] = {}
+        self.calls: set[OpUse] = set()  # the uses that stand for a function
         self.copies: list[tuple[str, str, str]] = []
         names = _FUNCTION_DOMAIN, _FUNCTION_NAME, _FUNCTION_OVERLOAD
         self.functions = {tuple(map(body.string, names)): body for body in functions}
-        self._calls: dict[object, Body] = {}
+        self._bodies: dict[object, Body] = {}
         self._attributes: dict[object, _Attributes] = {}
         self._declared: dict[_Name, str] = {}
 
     def model(self, graph: Message, opsets: Mapping[str, int]) -> Body:
         body = self._graph(graph, _Scope({}, opsets), ())
+        dead = dict(self.dead)
         for key in self.functions:  # for their ops and weights, even if nothing calls them
             self._call(key, (), _Scope({}, opsets))
+        self.dead = dead
         return body
 
     def _graph(self, graph: Message, scope: _Scope, given: Sequence[str]) -> Body:
@@ -116,8 +120,8 @@ class Walk:
         return self._body(nodes, ends[GRAPH_OUTPUT], scope)
 
     def _call(self, key: tuple[str, ...], given: tuple[str, ...], caller: _Scope) -> Body:
-        if (key, given) not in self._calls:
-            self._calls[key, given] = Body([], {}, set())  # for a function that calls itself
+        if (key, given) not in self._bodies:
+            self._bodies[key, given] = Body([], {}, set())  # for a function that calls itself
             function = self.functions[key]
             names = function.strings()
             inputs = [name for number, name in names if number == _FUNCTION_INPUT]
@@ -125,18 +129,20 @@ class Walk:
             types = dict.fromkeys(inputs, "") | dict(zip(inputs, given, strict=False))
             opsets = {**caller.opsets, **opsets_of(function.children(_FUNCTION_OPSET))}
             scope = _Scope(types, opsets, depth=caller.depth + 1)
-            self._calls[key, given] = self._body(function.children(_FUNCTION_NODE), outputs, scope)
-        return self._calls[key, given]
+            self._bodies[key, given] = self._body(function.children(_FUNCTION_NODE), outputs, scope)
+        return self._bodies[key, given]
 
     def _body(self, nodes: Iterable[Message], outputs: list[_Name], scope: _Scope) -> Body:
-        """Only the nodes that an output depends on count, since a runtime may drop the rest."""
+        """The nodes that no output depends on are kept apart, since a runtime may drop them."""
         if scope.depth > _DEEPEST:
             raise Damaged(f"its graphs and functions are nested more than {_DEEPEST} deep")
         steps = [self._step(node, scope) for node in nodes]
         needs: set[_Name] = set(outputs)
         uses: dict[OpUse, str] = {}
         for reads, writes, used in reversed(steps):
-            if not needs.isdisjoint(writes):
+            if needs.isdisjoint(writes):
+                self.dead.update(used)
+            else:
                 needs.difference_update(writes)
                 needs.update(reads)
                 needs.discard(b"")
@@ -171,7 +177,8 @@ class Walk:
         idle = op == "Dropout" or (op in _IDLE_WITH_ONE_INPUT and len(reads) == 1)
         if idle and reads and writes and not scope.depth:
             self.copies.append((op, _text(reads[0]), _text(writes[0])))
-        modes = tuple(_modes(watched, attributes, reads, scope)) if watched else ()
+        ends = {"in": reads, "out": writes}
+        modes = tuple(_modes(watched, attributes, ends, scope)) if watched else ()
         for attribute in attributes.values():
             for found in attribute.weights:  # Paddle2ONNX keeps every weight in a Constant
                 self._count(found)
@@ -185,10 +192,11 @@ class Walk:
         for name, kind in zip(writes, results, strict=False):
             if kind != UNKNOWN:
                 types[name] = kind
-        if not is_call:
-            made = tuple([types.get(name, UNKNOWN) if name else "" for name in writes])
-            label = _text(words.get(_NODE_NAME) or next(iter(writes), b""))
-            uses[OpUse(domain, op, opset, given, made, modes)] = label
+        made = tuple([types.get(name, UNKNOWN) if name else "" for name in writes])
+        use = OpUse(domain, op, opset, given, made, modes)
+        uses[use] = _text(words.get(_NODE_NAME) or next(iter(writes), b""))
+        if is_call:
+            self.calls.add(use)
         return _Step(reads, writes, uses)
 
     def _attributes_of(self, node: Message, raw: tuple[_Name, ...]) -> _Attributes:
@@ -251,12 +259,13 @@ def _named_type(attributes: _Attributes) -> str:
 
 
 def _modes(
-    watched: Iterable[str], attributes: _Attributes, reads: Sequence[_Name], scope: _Scope
+    watched: Iterable[str], attributes: _Attributes, ends: Mapping[str, list[_Name]], scope: _Scope
 ) -> Iterable[tuple[str, str]]:
+    """`ends` has the node's inputs as "in", and its outputs as "out"."""
     for name in watched:
-        if name in attributes:
+        if name in attributes and attributes[name].value is not None:
             yield name, str(attributes[name].value)
-        elif name[:-1] == "in" and (tensor := next(iter(reads[int(name[-1]) :]), None)):
+        elif name[:-1] in ends and (tensor := next(iter(ends[name[:-1]][int(name[-1]) :]), None)):
             yield name, "fed" if tensor in scope.fed else "given"
 
 

@@ -8,7 +8,7 @@ from confc.models.info import Tensor, element_count
 from confc.models.protobuf import Message
 
 _ATTRIBUTE_NAME, _ATTRIBUTE_INT, _ATTRIBUTE_TEXT, _ATTRIBUTE_REFERS = 1, 3, 4, 21
-_ATTRIBUTE_TENSORS, _ATTRIBUTE_GRAPHS = (5, 10), (6, 11)
+_ATTRIBUTE_INTS, _ATTRIBUTE_TENSORS, _ATTRIBUTE_GRAPHS = 8, (5, 10), (6, 11)
 _TENSOR_DIMS, _TENSOR_DTYPE, _TENSOR_NAME, _TENSOR_EXTERNAL = 1, 2, 8, 13
 _ENTRY_KEY, _ENTRY_VALUE = 1, 2
 VALUE_NAME, VALUE_TYPE = 1, 2
@@ -28,7 +28,7 @@ class Weight(NamedTuple):
 
 
 class Attribute(NamedTuple):
-    value: int | str | None  # None unless it is a number or a word, and the node's own
+    value: int | str | None  # a number, a word or "list"; None for a function's attribute
     weights: tuple[Weight, ...]
     graphs: tuple[Message, ...]
 
@@ -55,9 +55,11 @@ def weight(tensor: Message) -> Weight:
 def attribute(message: Message) -> tuple[str, Attribute]:
     name, weights, graphs = "", [], []
     found: int | str | None = 0
-    scalars = _ATTRIBUTE_NAME, _ATTRIBUTE_INT, _ATTRIBUTE_TEXT, _ATTRIBUTE_REFERS
-    for number, value in message.fields(*scalars, *_ATTRIBUTE_TENSORS, *_ATTRIBUTE_GRAPHS):
-        if isinstance(value, int):
+    plain = _ATTRIBUTE_NAME, _ATTRIBUTE_INT, _ATTRIBUTE_TEXT, _ATTRIBUTE_INTS, _ATTRIBUTE_REFERS
+    for number, value in message.fields(*plain, *_ATTRIBUTE_TENSORS, *_ATTRIBUTE_GRAPHS):
+        if number == _ATTRIBUTE_INTS:
+            found = "list"
+        elif isinstance(value, int):
             found = value
         elif number == _ATTRIBUTE_NAME:
             name = value.text()

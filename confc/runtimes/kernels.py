@@ -7,6 +7,7 @@ A line of such a table has an op, a range of opsets, a range of releases, and on
     fails                                  it kills the process
     fails mode=wrap                        it fails in this mode; `in1=fed` is an input of the model
     wrong in1=given                        it gives wrong numbers in this mode
+    wrong start=*                          it does so for any value of the attribute but 0
 
 For the op `*`, `fails` names a type that the backend takes nowhere.
 """
@@ -17,13 +18,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from confc.ir import Version
-from confc.models.info import OpUse
+from confc.models.info import Graph, OpUse
 from confc.models.tsv import rows_of
 from confc.words import listing, parse_version, show
 
 
 class Lack(NamedTuple):
-    kind: Literal["op", "type", "types", "mode", "wrong"]  # "type": one that it takes nowhere
+    # "type" is one that it takes nowhere, and "types" those that this op lacks.
+    kind: Literal["op", "opset", "type", "types", "mode", "wrong"]
     detail: str = ""  # follows the op's name in a message
 
 
@@ -36,6 +38,9 @@ class Kernels(NamedTuple):
     libraries: str = ""  # the key that names libraries of further ops
     widens: bool = False  # an op that has no kernel for float16 gets float32's
     partial: bool = False  # something that has no table may take nodes too
+    prunes: bool = True  # it may drop a node that no output needs
+    inlines: bool = False  # the model's own functions; or else it takes a call for an op
+    related: tuple[Path, ...] = ()  # the library's tables for other devices, or in other hosts
 
     @property
     def current(self) -> bool:
@@ -44,7 +49,12 @@ class Kernels(NamedTuple):
 
     def lists(self, use: OpUse) -> bool:
         """Whether any release has the op."""
-        return any(rows_of(file, use.name) for file in self.files)
+        return any(rows_of(file, use.name) for file in (*self.files, *self.related))
+
+    def nodes(self, graph: Graph) -> dict[OpUse, str]:
+        """The uses that it needs a kernel for."""
+        dead, calls = {} if self.prunes else graph.dead, {} if self.inlines else graph.calls
+        return {**calls, **graph.uses, **dead}
 
     def lack(self, use: OpUse) -> Lack | None:
         lacks = [_lack(file, self.release, use) for file in self.files]
@@ -85,14 +95,15 @@ def _lack(file: Path, release: Version, use: OpUse) -> Lack | None:
     if not unmet or ("fails", []) in rows:
         at = f" at opset {use.opset}" if every and not rows else ""
         first = next((name for name in (*use.inputs, *use.outputs) if name not in ("", "?")), "")
-        return Lack("op", f"{at} on {_spoken(first)}" if first else at)
+        return Lack("opset" if at else "op", f"{at} on {_spoken(first)}" if first else at)
     if all(unmet):
         fewest = min(unmet, key=len)
         return Lack("types", f" on {listing(map(_spoken, dict.fromkeys(fewest)))}")
     for verdict in "fails", "wrong":
         for name, value in use.modes:
-            if (verdict, [f"{name}={value}"]) in rows:
-                return Lack("mode" if verdict == "fails" else "wrong", _with_mode(name, value))
+            for told in (value,) if value == "0" else (value, "*"):
+                if (verdict, [f"{name}={told}"]) in rows:
+                    return Lack("mode" if verdict == "fails" else "wrong", _with_mode(name, told))
     return None
 
 
@@ -111,6 +122,10 @@ def _spoken(type_name: str) -> str:
 
 
 def _with_mode(name: str, value: str) -> str:
+    if value == "*":
+        return f" with the attribute {name}"
+    if name.startswith("out"):
+        return f" that is asked for its output {name[3:]}"
     if value == "fed":
         return f" whose input {name[2:]} is not a constant"
     if value == "given":

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from confc.diagnostics import Report
+from confc.models import read_model
 from confc.outputs import render
 from confc.pipeline import analyse
 from tests.harness import environment, spec
@@ -29,16 +30,16 @@ class Verdict(NamedTuple):
     model: str
     errors: list[str]  # codes
     warnings: list[str]
-    ending: str  # loads, raises or dies
+    ending: str  # works, raises or dies
 
     @property
     def counts(self) -> list[str]:
-        loads, silent = self.ending == "loads", not (self.errors or self.warnings)
+        loads, silent = self.ending == "works", not (self.errors or self.warnings)
         holds = {
             "load": loads,
             "false accepts": silent and not loads,
             "that kill": silent and self.ending == "dies",
-            "false refusals": loads and self.errors,
+            "load, and are refused": loads and self.errors,
             "no-kernel warnings": loads and any("no-kernel" in code for code in self.warnings),
         }
         return [column for column, counted in holds.items() if counted]
@@ -51,8 +52,11 @@ def models() -> list[Path]:
     return sorted(cached("onnx-models", _WHEEL, make).glob("onnx/backend/test/data/*/*/model.onnx"))
 
 
-def judge(target: str, paths: list[Path], scratch: Path) -> list[Verdict]:
-    """A model that confc refuses is forced through, to see whether it would have loaded."""
+def judge(target: str, paths: list[Path], scratch: Path, run: bool = False) -> list[Verdict]:
+    """A model that confc refuses is forced through, to see whether it would have loaded.
+
+    With `run` it has to run too, on ones.
+    """
     name, runtime, settings = TARGETS[target]
     said, env = [], {}
     for number, path in enumerate(paths):
@@ -66,6 +70,10 @@ def judge(target: str, paths: list[Path], scratch: Path) -> list[Verdict]:
         program = analyse(scratch / "confc.toml", report := Report(), text=forced)
         (scratch / f"{number}.py").write_bytes(next(render(program, report)).content)
         env |= program.targets[0].env
+        if run:
+            tensors = read_model(path).inputs
+            feed = {t.name: [t.dtype, t.filled(1, 1)] for t in tensors}
+            (scratch / f"{number}.json").write_text(json.dumps(feed))
     worker, module = Path(__file__).with_name("worker.py"), RECIPES[name].module
     endings = environment(name).json(
         worker, module, scratch, str(len(paths)), env=env, timeout=3000

@@ -1,6 +1,7 @@
 """Runs in a runtime's own Python: `worker.py MODULE FOLDER COUNT` loads through 0.py, 1.py...
 
-One child goes through them all, and is replaced whenever a model kills it.
+One child goes through them all, and is replaced whenever a model kills it. Where N.json has
+the type and shape of each input, the model is run too.
 """
 
 import importlib
@@ -10,6 +11,8 @@ import runpy
 import signal
 import sys
 
+import numpy
+
 
 def load_from(first, folder, count, pipe):
     for stream in 1, 2:
@@ -18,8 +21,12 @@ def load_from(first, folder, count, pipe):
         signal.alarm(120)
         module = runpy.run_path(os.path.join(folder, f"{number}.py"))
         try:
-            module["net"].load()
-            os.write(pipe, b"loads\n")
+            model = module["net"].load()
+            if os.path.exists(path := os.path.join(folder, f"{number}.json")):
+                with open(path) as file:
+                    feed = json.load(file).items()
+                model.run({name: numpy.ones(shape, dtype) for name, (dtype, shape) in feed})
+            os.write(pipe, b"works\n")
         except module["DeploymentError"]:
             os.write(pipe, b"raises\n")
     os._exit(0)

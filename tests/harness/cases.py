@@ -24,7 +24,8 @@ A mark stands on the line that its diagnostic points at, and a line may have sev
 Letter case counts, and quotes are part of a word. Marks and diagnostics pair off one to one, notes
 included. Every diagnostic must have a help, and there must be files unless there is an error.
 
-Paths start in a copy of tests/data/models, to which `lay_out_models` adds some odd files.
+Paths start in a copy of tests/data/models, to which `lay_out_models` adds some odd files, and
+the entries of graphs.toml as graphs/NAME.onnx.
 """
 
 import re
@@ -38,7 +39,7 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from tests.harness import samples
+from tests.harness import graphs, samples
 from tests.harness.compiler import write_spec
 from tests.harness.models import MODELS, tiny_input
 from tests.harness.processes import ROOT
@@ -136,6 +137,7 @@ def _story(text: str, found) -> str:
 def lay_out_models(folder: Path) -> Path:
     """Fill `folder` with the files that cases name."""
     shutil.copytree(MODELS, folder, dirs_exist_ok=True)
+    graphs.save_all(folder / "graphs")
     (folder / "yolo.bmodel").write_bytes(samples.bmodel((1, 3, 8, 8)))
     (folder / "net.pt").write_bytes(samples.torchscript())
 

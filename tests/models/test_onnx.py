@@ -10,7 +10,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from confc.models import Tensor, read_model
-from tests.harness import MODELS, ppocr
+from tests.harness import MODELS, graphs, ppocr
 
 
 def assert_agrees(path):
@@ -118,30 +118,8 @@ def test_external_data(tmp_path):
     assert read_model(tmp_path / "m.onnx").facts.external_data.keys() == {"m.data"}
 
 
-def field(number, length):
-    """The key and length of a protobuf field."""
-    out = bytearray([number << 3 | 2])
-    while length > 127:
-        out.append(length & 127 | 128)
-        length >>= 7
-    return bytes([*out, length])
-
-
 def test_two_gigabytes_of_weights_are_not_read(tmp_path, monkeypatch):
-    each, count = 10_000_000, 200
-    model = onnx.load(MODELS / "tiny.onnx")
-    rest = model.graph.SerializeToString()
-    model.ClearField("graph")
-    tensor = TensorProto(name="w", dims=[each // 2], data_type=TensorProto.FLOAT16)
-    head = tensor.SerializeToString() + field(9, each)
-    head = field(5, len(head) + each) + head
-    path = tmp_path / "large.onnx"
-    with path.open("wb") as file:
-        file.write(model.SerializeToString() + field(7, count * (len(head) + each) + len(rest)))
-        for _ in range(count):
-            file.write(head)
-            file.seek(each, io.SEEK_CUR)  # a hole, which takes no disk
-        file.write(rest)
+    graphs.write_two_gigabytes(path := tmp_path / "large.onnx")
     assert path.stat().st_size > 2_000_000_000
 
     reads = []

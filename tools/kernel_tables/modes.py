@@ -44,8 +44,8 @@ def facts(runtime: str, release: str, newest_opset: int) -> set[Fact]:
         plain, others = next(outcomes), {mode: next(outcomes) for mode in variants}
         if plain == "died":
             found.add(Fact(schema.name, schema.since, last, "fails"))
-        for mode, outcome in others.items() if plain == "right" else ():
-            if outcome != "right":
+        for mode, outcome in others.items():
+            if (plain == "right" != outcome) or (plain, outcome) == ("wrong", "died"):
                 verdict = "wrong" if outcome == "wrong" else "fails"
                 found.add(Fact(schema.name, schema.since, last, f"{verdict} {mode}"))
     return found
@@ -71,6 +71,10 @@ def _variants(entry: Mapping[str, Any]) -> Iterator[tuple[Any, ...]]:
     for name, values in entry.get("vary", {}).items():
         for value in values:
             yield f"{name}={value}", inputs, {**attributes, name: value}
+    for name, value in entry.get("any", {}).items():
+        yield f"{name}=*", inputs, {**attributes, name: value}
+    if entry.get("second_output"):
+        yield "out1=given", inputs, attributes, -1, ("first", "y")
     for index in entry.get("fed", ()):
         yield f"in{index}=fed", inputs, attributes, index
     if more := entry.get("given"):
@@ -79,7 +83,11 @@ def _variants(entry: Mapping[str, Any]) -> Iterator[tuple[Any, ...]]:
 
 
 def _probe(
-    schema: Schema, inputs: Sequence[Any], attributes: Mapping[str, Any], fed: int = -1
+    schema: Schema,
+    inputs: Sequence[Any],
+    attributes: Mapping[str, Any],
+    fed: int = -1,
+    outputs: Sequence[str] = ("y",),
 ) -> Probe | None:
     """None if this version of the op has no such mode."""
     defined = onnx.defs.get_schema(schema.op, schema.since).attributes
@@ -106,9 +114,10 @@ def _probe(
     ]
     # Some readers mistake an op that stands right at an input of the model.
     nodes = [helper.make_node("Abs", ["x0"], ["data"])]
-    nodes.append(helper.make_node(schema.op, ["data", *names[1:]], ["y"], **attributes))
-    result = helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, None)
-    model = model_of(helper.make_graph(nodes, "g", declared, [result], weights), "", schema.since)
+    nodes.append(helper.make_node(schema.op, ["data", *names[1:]], outputs, **attributes))
+    code = onnx.TensorProto.INT64 if schema.op == "Shape" else onnx.TensorProto.FLOAT
+    results = [helper.make_tensor_value_info(name, code, None) for name in reversed(outputs)]
+    model = model_of(helper.make_graph(nodes, "g", declared, results, weights), "", schema.since)
     try:
         expected = ReferenceEvaluator(model).run(None, feed)[0]
     except (RuntimeError, TypeError, ValueError):

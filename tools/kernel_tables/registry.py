@@ -34,7 +34,9 @@ def write(source: Path) -> None:
         every = (Schema(**fields) for fields in found["schemas"])
         schemas = [schema for schema in every if schema.since <= limits[schema.domain]]
         own = version >= parse_version(_FIRST_WITH_REGISTRY)
-        cpu = set(_facts(schemas, found["kernels"] if own else lists["CPU"]))
+        # The lists leave out each kernel that constrains no type.
+        cpu = set(_facts(schemas, (k for k in found["kernels"] if own or not k[-1])))
+        cpu |= set() if own else set(_facts(schemas, lists["CPU"]))
         cpu |= {*_NEED_NONE, *_inlined(release, schemas, limits, cpu)}
         tables["cpu"][release] = _simplified(cpu) | modes.facts(
             "onnxruntime", release, newest.opset

@@ -13,7 +13,7 @@ from confc.runtimes.fastdeploy.model_classes import TABLES, check_model_class
 from confc.runtimes.kernels import Kernels
 from confc.runtimes.lite.backend import DRIVER_FILES, LiteBackend
 from confc.runtimes.onnxruntime.backend import OrtBackend, ort_kernels
-from confc.runtimes.openvino.backend import OpenVinoBackend, OpenVinoFacts
+from confc.runtimes.openvino.backend import KERNELS, OpenVinoBackend, OpenVinoFacts
 from confc.runtimes.ops import TO_ONNX, Converter
 from confc.runtimes.paddle.backend import PaddleBackend
 from confc.runtimes.rknn.backend import Rknn
@@ -111,7 +111,8 @@ class FastDeploy(Runtime):
 
     def kernels(self, deployment: Deployment) -> Kernels | None:
         if deployment["backend"] == "openvino":
-            return Kernels("FastDeploy's OpenVINO", deployment.shared.version, _OPENVINO_KERNELS)
+            title, version = "FastDeploy's OpenVINO", deployment.shared.version
+            return Kernels(title, version, _OPENVINO_KERNELS, related=KERNELS)
         if deployment["backend"] != "ort":
             return None
         kernels = ort_kernels(deployment, (1, 12), "FastDeploy's ONNX Runtime 1.12")

@@ -39,7 +39,9 @@ def ort_kernels(deployment: Deployment, release: Version, title: str) -> Kernels
     # What another provider has no kernel for falls to the CPU's.
     files = _KERNELS.get(device, _KERNELS["cpu"])
     partial = deployment["engine"] != "none" or device not in _KERNELS
-    return Kernels(title, release, files, "ort.custom_ops", widens=True, partial=partial)
+    related = tuple(tables[-1] for tables in _KERNELS.values())
+    kernels = Kernels(title, release, files, "ort.custom_ops", widens=True, partial=partial)
+    return kernels._replace(prunes=False, inlines=True, related=related)
 
 
 class OrtBackend(Backend):

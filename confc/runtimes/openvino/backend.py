@@ -8,6 +8,7 @@ from confc.ir import Deployment, Facts
 from confc.runtimes.base import Backend
 
 TABLES = Path(__file__).parent / "tables"
+KERNELS = (TABLES / "kernels.tsv",)
 
 
 @dataclass(frozen=True)

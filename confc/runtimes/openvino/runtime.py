@@ -9,12 +9,11 @@ from confc.ir import Deployment, Facts
 from confc.rules.loader import read_only_key
 from confc.runtimes.base import Runtime
 from confc.runtimes.kernels import Kernels
-from confc.runtimes.openvino.backend import TABLES, OpenVinoBackend, OpenVinoFacts
+from confc.runtimes.openvino.backend import KERNELS, TABLES, OpenVinoBackend, OpenVinoFacts
 from confc.runtimes.ops import Converter
 from confc.words import show_version
 
 _REFUSED = read_only_key(TABLES / "properties.toml", "refused", dict[str, tuple[str, ...]])
-_KERNELS = (TABLES / "kernels.tsv",)
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,7 @@ class CoreFacts(Facts):
     ov_type: Literal["f32", "f16", "bf16"]  # for int8, that of the layers that are not quantised
     foreign_properties: tuple[str, ...]
     rankless_inputs: tuple[str, ...]  # that no static shape makes up for
+    made_sequences: tuple[str, ...]  # outputs, of a model that is given no sequence
 
 
 class OpenVino(Runtime):
@@ -33,7 +33,10 @@ class OpenVino(Runtime):
         names, refused = OpenVinoFacts.of(deployment).properties, _REFUSED.get(device, ())
         shaped = OpenVinoFacts.of(deployment).ov_shapes or ()
         rankless = (t for t in deployment.model.declared.values() if t.shape is None)
+        info, given = deployment.model.info, deployment.model.declared.values()
+        outputs = info.outputs if info and not any(t.container for t in given) else ()
         return CoreFacts(
+            made_sequences=tuple(t.name for t in outputs if t.container == "sequence"),
             rankless_inputs=tuple(t.name for t in rankless if not (t.optional or t.name in shaped)),
             ov_type="f16" if half else "bf16" if precision == "bf16" else "f32",
             foreign_properties=tuple(n for n in names if any(fnmatchcase(n, p) for p in refused)),
@@ -46,4 +49,4 @@ class OpenVino(Runtime):
     def kernels(self, deployment: Deployment) -> Kernels:
         version = deployment.shared.version
         title = f"OpenVINO {show_version(version)}"
-        return Kernels(title, version, _KERNELS, "openvino.extensions")
+        return Kernels(title, version, KERNELS, "openvino.extensions")
