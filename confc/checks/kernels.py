@@ -22,16 +22,15 @@ _EXPORT = {
 
 def check_kernels(deployment: Deployment, runtime: Runtime, report: Report) -> None:
     info = deployment.model.info
-    if not (info and (info.graph.uses or info.facts.custom_ops)):
+    if not (info and info.graph.uses and (kernels := runtime.kernels(deployment))):
         return
-    if not (kernels := runtime.kernels(deployment)) or kernels.libraries in deployment.unknown:
+    if kernels.libraries in deployment.unknown:
         return
-    graph = info.graph if info.graph.uses else _named_only(info.facts.custom_ops)
-    for use, node, lack in _lacks(graph, kernels):
+    for use, node, lack in _lacks(info.graph, kernels):
         if not use.domain and use.opset < 7 and is_allowed("model-version", deployment):
             continue  # that code once stood for all that such an opset lacks
         name = use.name if use.name.isprintable() and len(use.name) < 80 else brief(use.name)
-        what = name + lack.detail + (f" (node {brief(node)})" if node else "")
+        what = f"{name}{lack.detail} (node {brief(node)})"
         code, message = f"no-kernel/{use.op}", f"{kernels.title} has no kernel for {what}"
         known = _is_standard(use) or kernels.lists(use)
         severity: Severity = "error" if known and kernels.current else "warning"
@@ -43,7 +42,7 @@ def check_kernels(deployment: Deployment, runtime: Runtime, report: Report) -> N
         elif deployment.get(kernels.libraries):
             severity, message = "note", f"{message}, so it has to come from {kernels.libraries}"
             fixes = ["confc verify shows whether it does"]
-        elif use in graph.calls:
+        elif use in info.graph.calls:
             message += ", and does not read the model's own functions"
             fixes = ["inline them with onnx.inliner.inline_local_functions"]
         elif not known and kernels.libraries:
@@ -52,12 +51,6 @@ def check_kernels(deployment: Deployment, runtime: Runtime, report: Report) -> N
             message += ", unless it has gained one since confc's table was made"
         at = deployment.at("engine", "backend")
         report.add(severity, code, message, ", or ".join(fixes), at, deployment)
-
-
-def _named_only(ops: tuple[str, ...]) -> Graph:
-    """For a format whose reader follows no types."""
-    names = (name.rpartition(":") for name in ops)
-    return Graph({OpUse(domain, op, 1, (), ()): "" for domain, _, op in names})
 
 
 @lru_cache(maxsize=64)
