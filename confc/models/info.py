@@ -10,6 +10,15 @@ Dialect = Literal[
     "pir", "pdmodel", "nb", "onnx", "ort", "openvino", "torchscript", "rknn", "sophgo", "horizon"
 ]
 FloatType = Literal["fp32", "fp16", "bf16"]
+# What patterns.py finds in a Paddle program.
+Pattern = Literal[
+    "any", "above_2d", "abs_of_sum", "channels_last", "circular", "dropped_input", "dynamic",
+    "equal_outputs", "filled", "float64", "float_scalar", "gru", "integers", "long_axes",
+    "mixed_layouts", "no_axes", "odd_activation", "output_padding", "passed_input", "product_plus",
+    "reversed", "scalar", "scalar_input", "scaled_linear", "scaled_product", "shared_filter",
+    "shared_norm", "simple_rnn", "stacked_states", "trimmed", "twin_conv", "twin_product",
+    "uneven_pool", "uneven_resize", "weighted", "wide_pad",
+]  # fmt: skip
 
 
 class Tensor(NamedTuple):
@@ -28,6 +37,15 @@ class Tensor(NamedTuple):
         """Its shape with sizes for the dynamic dimensions. An unknown rank counts as a batch."""
         dims = enumerate((-1,) if self.shape is None else self.shape)
         return tuple(dim if dim >= 0 else other if axis else batch for axis, dim in dims)
+
+
+class Sight(NamedTuple):
+    """The first node of a Paddle program that has this op in this pattern."""
+
+    op: str
+    pattern: Pattern
+    dtype: str
+    node: str  # nodes have no names, so this is that of its result
 
 
 @dataclass(frozen=True)
@@ -53,6 +71,8 @@ class ModelFacts:
     fills_scalar: bool = False
     reduces_without_axes: bool = False
     arg_max_without_axis: bool = False
+    patterns: tuple[Pattern, ...] = ()
+    sights: tuple[Sight, ...] = field(default=(), hash=False)
     # Paddle Lite
     places: tuple[str, ...] = ()
     # Each op's places.

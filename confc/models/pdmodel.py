@@ -1,9 +1,11 @@
 """Paddle's protobuf programs. The field numbers are those of its framework.proto."""
 
 from collections import Counter
+from functools import cache, partial
 
-from confc.models import detect, paddle
+from confc.models import detect, paddle, patterns
 from confc.models.info import ModelFacts, ModelInfo, Tensor, element_count, float_type
+from confc.models.program import Node, Program
 from confc.models.protobuf import Message
 from confc.models.view import Damaged, FileView
 
@@ -13,8 +15,8 @@ _VAR_NAME, _VAR_TYPE, _VAR_PERSISTABLE = 1, 2, 3
 _TYPE_KIND, _TYPE_DENSE, _DENSE_DESC = 1, 3, 1
 _OP_INPUT, _OP_OUTPUT, _OP_TYPE, _OP_ATTRIBUTE = 1, 2, 3, 4
 _SLOT_NAME, _SLOT_ARGUMENT = 1, 2
-_ATTRIBUTE_NAME, _ATTRIBUTE_INT, _ATTRIBUTE_INTS, _ATTRIBUTE_LONGS = 1, 3, 6, 15
-_ATTRIBUTE_BOOL = 10
+_NAME, _KIND, _INT, _FLOAT, _STRING, _INTS, _BOOL, _LONG, _LONGS = 1, 2, 3, 4, 5, 6, 10, 13, 15
+_KIND_INTS, _KIND_LONGS = 3, 11
 # The feed list, the fetch list and raw variables are persistable, yet never saved.
 _UNSAVED_KINDS = (9, 10, 17)
 _WITH_XSHAPE = frozenset(detect.TABLES["pdmodel"]["with_xshape"])
@@ -23,30 +25,35 @@ _WITH_XSHAPE = frozenset(detect.TABLES["pdmodel"]["with_xshape"])
 def read(view: FileView) -> ModelInfo:
     program = Message(view, 0, view.size)
     blocks = list(program.children(_PROGRAM_BLOCK))
-    ops = [(op.string(_OP_TYPE), op) for block in blocks for op in block.children(_BLOCK_OP)]
-    if not ops:
+    nodes = [_node(op) for block in blocks for op in block.children(_BLOCK_OP)]
+    if not nodes:
         raise Damaged("it holds no ops")
-    feeds = _by_column([op for name, op in ops if name == "feed"], _OP_OUTPUT)
-    fetches = _by_column([op for name, op in ops if name == "fetch"], _OP_INPUT)
 
-    ends = {name: Tensor(name) for name in (*feeds, *fetches)}
+    variables: dict[str, Message] = {}
+    weights = set()
     elements: Counter[str] = Counter()
-    for block in blocks:
-        for var in block.children(_BLOCK_VAR):
-            if block is blocks[0] and (name := var.string(_VAR_NAME)) in ends:
-                ends[name] = _tensor(var)
-            if _is_weight(var):
-                tensor = _tensor(var)
-                elements[tensor.dtype] += element_count(tensor.shape or ())
+    for var in (var for block in blocks for var in block.children(_BLOCK_VAR)):
+        variables.setdefault(var.string(_VAR_NAME), var)
+        if _is_weight(var):
+            weight = _tensor(var)
+            weights.add(weight.name)
+            elements[weight.dtype] += element_count(weight.shape or ())
 
-    version = _version(program)
-    names = frozenset(name for name, _ in ops)
-    bare = {name for name, op in ops if name in _WITH_XSHAPE and not _has(op, _OP_OUTPUT, "XShape")}
+    @cache
+    def tensor(name: str) -> Tensor:
+        return _tensor(variables[name]) if name in variables else Tensor(name)
+
+    graph = Program(nodes, tensor, weights)
+    feeds = (node.result for node in sorted(graph.of("feed"), key=_column) if node.outputs)
+    fetches = (node.operand for node in sorted(graph.of("fetch"), key=_column) if node.inputs)
+    names, sights = frozenset(node.op for node in nodes), patterns.sights(graph)
+    bare = {node.op for node in graph.of(*_WITH_XSHAPE) if not node.outputs.get("XShape")}
+    axisless = {sight.op for sight in sights if sight.pattern in ("no_axes", "long_axes")}
     return ModelInfo(
         format="pdmodel",
-        version=version,
-        inputs=tuple(ends[name] for name in dict.fromkeys(feeds)),
-        outputs=tuple(ends[name] for name in fetches),
+        version=_version(program),
+        inputs=tuple(map(tensor, dict.fromkeys(feeds))),
+        outputs=tuple(map(tensor, fetches)),
         ops=names,
         quantized=paddle.is_quantized(names),
         facts=ModelFacts(
@@ -54,47 +61,49 @@ def read(view: FileView) -> ModelInfo:
             float_type=float_type(elements),
             blocks=len(blocks),
             without_xshape=tuple(sorted(bare)),
-            fills_scalar=any(name == "fill_constant" and _is_scalar(op) for name, op in ops),
-            reduces_without_axes=any(n.startswith("reduce_") and _lacks_axes(op) for n, op in ops),
-            arg_max_without_axis=any(n == "arg_max" and _number(op, "flatten") for n, op in ops),
+            fills_scalar=any(sight.pattern == "scalar" for sight in sights),
+            reduces_without_axes=bool(axisless - {"arg_max"}),
+            arg_max_without_axis="arg_max" in axisless,
+            patterns=tuple(sorted({sight.pattern for sight in sights})),
+            sights=sights,
         ),
     )
 
 
-def _by_column(ops: list[Message], side: int) -> list[str]:
-    """The variables of feed or fetch ops, in the order in which a predictor lists them."""
-    ordered = sorted(ops, key=lambda op: _number(op, "col", _ATTRIBUTE_INT))
-    return [slot.string(_SLOT_ARGUMENT) for op in ordered if (slot := op.child(side))]
+def _column(end: Node) -> int:
+    """The place of a feed or a fetch in a predictor's list."""
+    column = end.attribute("col")
+    return column if isinstance(column, int) else 0
 
 
-def _attribute(op: Message, name: str) -> Message | None:
-    attributes = op.children(_OP_ATTRIBUTE)
-    return next((item for item in attributes if item.string(_ATTRIBUTE_NAME) == name), None)
+def _node(op: Message) -> Node:
+    kind, attributes = "", []
+    sides: dict[int, dict[str, list[str]]] = {_OP_INPUT: {}, _OP_OUTPUT: {}}
+    for number, part in op.messages(_OP_INPUT, _OP_OUTPUT, _OP_TYPE, _OP_ATTRIBUTE):
+        if number == _OP_ATTRIBUTE:
+            attributes.append(part)
+        elif number == _OP_TYPE:
+            kind = kind or part.text()
+        else:
+            texts = [(n, (text or b"").decode(errors="replace")) for n, text in part.strings()]
+            slot = next((text for n, text in texts if n == _SLOT_NAME), "")
+            sides[number][slot] = [text for n, text in texts if n == _SLOT_ARGUMENT]
+    return Node(kind, sides[_OP_INPUT], sides[_OP_OUTPUT], partial(_attribute, attributes))
 
 
-def _has(op: Message, side: int, *names: str) -> bool:
-    """Whether a variable is bound to one of these inputs or outputs."""
-    slots = op.children(side)
-    return any(slot.string(_SLOT_NAME) in names and slot.child(_SLOT_ARGUMENT) for slot in slots)
-
-
-def _is_scalar(fill: Message) -> bool:
-    shape = _attribute(fill, "shape")
-    if shape and (shape.integers(_ATTRIBUTE_LONGS) or shape.integers(_ATTRIBUTE_INTS)):
-        return False
-    return not _has(fill, _OP_INPUT, "ShapeTensor", "ShapeTensorList")
-
-
-def _number(op: Message, name: str, field: int = _ATTRIBUTE_BOOL) -> int:
-    """An attribute that is a switch or an integer; 0 if the op lacks it."""
-    attribute = _attribute(op, name)
-    return attribute.integer(field) if attribute else 0
-
-
-def _lacks_axes(op: Message) -> bool:
-    """Whether a reduction means "all axes" by naming none, and not by its `reduce_all`."""
-    axes = _attribute(op, "dim")
-    return bool(axes and not axes.integers(_ATTRIBUTE_INTS) and not _number(op, "reduce_all"))
+def _attribute(attributes: list[Message], name: str) -> object:
+    """A list of int32 is a list, and one of int64 a tuple: some readers take only the first."""
+    start = bytes([_NAME << 3 | 2, len(name)]) + name.encode()  # Paddle writes the name first
+    found = next((a for a in attributes if a.view.peek(a.start, len(start)) == start), None)
+    if found is None:
+        return None
+    if (kind := found.integer(_KIND)) in (_KIND_INTS, _KIND_LONGS):
+        return found.integers(_INTS) if kind == _KIND_INTS else tuple(found.integers(_LONGS))
+    for number, value in found.fields(_INT, _FLOAT, _STRING, _BOOL, _LONG, floats=True):
+        if isinstance(value, int):
+            return value
+        return value.real() if number == _FLOAT else value.text()
+    return None
 
 
 def _is_weight(var: Message) -> bool:

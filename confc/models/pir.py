@@ -9,8 +9,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from confc.models import detect, paddle
+from confc.models import detect, paddle, patterns
 from confc.models.info import ModelFacts, ModelInfo, Tensor, element_count, float_type
+from confc.models.program import Node, Program
 from confc.models.view import CutShort, Damaged, FileView
 
 _DTYPES = detect.TABLES["types"]["pir"]
@@ -37,12 +38,13 @@ def read(view: FileView) -> ModelInfo:
 def _describe(document: Any) -> ModelInfo:
     version = _exactly(int, document["base_code"]["version"])
     program = document["program"]
-    names = set()
+    names, every = set(), []
     elements: Counter[str] = Counter()
     pending = [program]
     while pending:
         for op in _ops(pending.pop()):
             names.add(_name(op))
+            every.append(op)
             if "regions" in op:
                 pending.append(op)
             elif _name(op) == "parameter":
@@ -53,7 +55,7 @@ def _describe(document: Any) -> ModelInfo:
     feeds = (op for op in main if _name(op) in ("data", "feed"))
     fetches = [op for op in main if _name(op) == "fetch"]
     fetches.sort(key=lambda op: _attribute(op, "col"))
-    precision = float_type(elements)
+    sights = patterns.sights(_graph(every))
     return ModelInfo(
         format="pir",
         version=f"PIR version {version}",
@@ -61,8 +63,37 @@ def _describe(document: Any) -> ModelInfo:
         outputs=tuple(_result(_exactly(str, _attribute(op, "name")), op) for op in fetches),
         ops=frozenset(names),
         quantized=paddle.is_quantized(names),
-        facts=ModelFacts(pir_version=version, has_weights=bool(elements), float_type=precision),
+        facts=ModelFacts(
+            pir_version=version,
+            has_weights=bool(elements),
+            float_type=float_type(elements),
+            patterns=tuple(sorted({sight.pattern for sight in sights})),
+            sights=sights,
+        ),
     )
+
+
+def _graph(ops: list[Any]) -> Program:
+    """Operands have only places here, so the first two get the names of a .pdmodel's slots."""
+    nodes, types = [], {}
+    weights: set[str] = set()
+    for op in ops:
+        results = op.get("O", [])
+        made = {f"%{one['%']}": one for one in (results if type(results) is list else [results])}
+        types.update(made)
+        if _name(op) == "parameter":
+            weights.update(made)
+            continue
+        sources = [f"%{one['%']}" for one in op.get("I", ())]
+        values = {one["N"]: one["AT"].get("D") for one in op.get("A", ())}
+        values.pop("struct_name", None)  # the layer that it came from
+        inputs = {"X": sources[:1], "Y": sources[1:]}
+        nodes.append(Node(_name(op), inputs, {"Out": list(made)}, values.get, repr(values)))
+
+    def tensor(name: str) -> Tensor:
+        return _result(name, {"O": types[name]}) if name in types else Tensor(name)
+
+    return Program(nodes, tensor, weights)
 
 
 def _ops(owner: Any) -> Iterator[Any]:

@@ -1,5 +1,6 @@
 """The protobuf wire format, walked lazily: a field that nobody opens is never read."""
 
+import struct
 from collections.abc import Iterator
 
 from confc.models.view import CutShort, Damaged, FileView
@@ -20,8 +21,8 @@ class Message:
     def __init__(self, view: FileView, start: int, end: int) -> None:
         self.view, self.start, self.end = view, start, end
 
-    def fields(self, *wanted: int) -> Iterator[tuple[int, "int | Message"]]:
-        """The number and value of each wanted field. Floats are skipped: no reader needs one."""
+    def fields(self, *wanted: int, floats: bool = False) -> Iterator[tuple[int, "int | Message"]]:
+        """The number and value of each wanted field. With `floats`, also the bytes of those."""
         view, position, end = self.view, self.start, self.end
         data, offset = b"", position
         while position < end:
@@ -47,6 +48,8 @@ class Message:
                 yield number, Message(view, position - length, position)
             elif number in wanted and wire == _VARINT:
                 yield number, _signed(value)
+            elif floats and number in wanted:
+                yield number, Message(view, position - length, position)
 
     def strings(self) -> list[tuple[int, bytes | None]]:
         """Each length-delimited field's number and bytes, or None for those of a long one."""
@@ -89,6 +92,10 @@ class Message:
 
     def text(self) -> str:
         return self._bytes().decode(errors="replace")
+
+    def real(self) -> float:
+        data = self._bytes()
+        return float(struct.unpack("<f", data)[0]) if len(data) == 4 else 0.0
 
     def unpacked(self) -> list[int]:
         data, at, values = self._bytes(), 0, []

@@ -1,11 +1,12 @@
 """The sweep that varies the model: each small model on each way that a CPU has to run it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import onnx
 
 from tests.harness import environment
 from tests.harness.cache import cached
@@ -16,6 +17,8 @@ GRAPHS = 120
 BUGS = ("raised", "crashed", "wrong")
 _EXPORTERS = {"pdmodel": "paddle-2.6", "pir": "paddle-3.3"}
 _PLAIN = {"onednn.enabled": False}
+_LEAN = {"onednn.fc_passes": False, "paddle.memory_optim": True}
+_LAYERS = Path(__file__).with_name("layers.py")
 
 
 class Route(NamedTuple):
@@ -27,6 +30,7 @@ class Route(NamedTuple):
 ROUTES = {
     "paddle-2.6": Route("paddle-2.6", {}, ("pdmodel",)),
     "paddle-2.6/plain": Route("paddle-2.6", _PLAIN, ("pdmodel",)),
+    "paddle-2.6/lean": Route("paddle-2.6", _LEAN, ("pdmodel",)),
     "paddle-3.3": Route("paddle-3.3", {}, ("pdmodel", "pir")),
     "paddle-3.3/plain": Route("paddle-3.3", _PLAIN, ("pdmodel", "pir")),
     "paddle-3.3/new-ir": Route("paddle-3.3", {"paddle.new_ir": True}, ("pdmodel",)),
@@ -48,20 +52,27 @@ class Outcome(NamedTuple):
     forced: str = ""  # how a refused one ended under `allow`; empty if that lifts nothing
 
 
-def samples(dialect: str) -> list[Path]:
-    """The folders of the models, which are made once. Each holds `in.npz` and `out.npz`."""
-    script = Path(__file__).with_name("graphs.py" if dialect == "onnx" else "layers.py")
+def names(dialect: str) -> list[str]:
+    if dialect == "onnx":
+        return [f"graph{seed:03}" for seed in range(GRAPHS)]
+    return environment(_EXPORTERS[dialect]).json(_LAYERS)
+
+
+def samples(dialect: str, chosen: Sequence[str]) -> list[Path]:
+    """The folders of these models, each made once. It holds `in.npz` and `out.npz`."""
+    script = Path(graphs.__file__) if dialect == "onnx" else _LAYERS
+    source = onnx.__version__ if dialect == "onnx" else RECIPES[_EXPORTERS[dialect]]
 
     def make(folder: Path) -> None:
         if dialect == "onnx":
-            for seed in range(GRAPHS):
-                graphs.export(seed, folder / f"graph{seed:03}")
+            for name in chosen:
+                graphs.export(int(name.removeprefix("graph")), folder / name)
         else:
-            environment(_EXPORTERS[dialect]).run(script, folder, timeout=900)
+            environment(_EXPORTERS[dialect]).run(script, folder, *chosen, timeout=900)
 
-    source = GRAPHS if dialect == "onnx" else RECIPES[_EXPORTERS[dialect]]
-    folder = cached(f"sweep-{dialect}", [script.read_text("utf-8"), source], make)
-    return sorted(path for path in folder.iterdir() if path.is_dir())
+    recipe = [script.read_text("utf-8"), source, list(chosen)]
+    folder = cached(f"sweep-{dialect}-{len(chosen)}", recipe, make)
+    return [folder / name for name in chosen]
 
 
 def outcomes(route: Route, models: list[Path], scratch: Path, force: bool = True) -> list[Outcome]:

@@ -51,7 +51,9 @@ def write(one: Judged, folder: Path, *emit) -> list[Path]:
     return paths
 
 
-def launch(name: str, specs: list[Judged], scratch: Path, models: Sequence[Path] = ()) -> list[Path]:
+def launch(
+    name: str, specs: list[Judged], scratch: Path, models: Sequence[Path] = ()
+) -> list[Path]:
     """Runs each in a folder of its own, on the `in.npz` of its model if those are given.
 
     Specs that share their variables share one import of the runtime.

@@ -42,7 +42,7 @@ def child(folder):
     log = os.open(os.path.join(folder, "log"), os.O_WRONLY | os.O_CREAT)
     os.dup2(log, 1)
     os.dup2(log, 2)
-    signal.alarm(120)
+    signal.alarm(15 if os.path.exists(os.path.join(folder, "in.npz")) else 120)
     try:
         result = attempt(folder)
     except Exception as error:

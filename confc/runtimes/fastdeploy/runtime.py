@@ -13,7 +13,7 @@ from confc.runtimes.fastdeploy.model_classes import TABLES, check_model_class
 from confc.runtimes.kernels import Kernels
 from confc.runtimes.lite.backend import DRIVER_FILES, LiteBackend
 from confc.runtimes.onnxruntime.backend import OrtBackend, ort_kernels
-from confc.runtimes.openvino.backend import KERNELS, OpenVinoBackend, OpenVinoFacts
+from confc.runtimes.openvino.backend import KERNELS, OPENVINO_OPS, OpenVinoBackend, OpenVinoFacts
 from confc.runtimes.ops import TO_ONNX, Converter
 from confc.runtimes.paddle.backend import PaddleBackend
 from confc.runtimes.rknn.backend import Rknn
@@ -121,7 +121,13 @@ class FastDeploy(Runtime):
     def check(self, deployment: Deployment, report: Report) -> None:
         backend, version = deployment["backend"], deployment.shared.version
         table, help = TABLES / "paddle_ops.toml", f'set backend = "paddle"; or {TO_ONNX}'
-        Converter(table, backend, self.name, version, help).check(deployment, report)
+        Converter(table, backend, self.name, version, help).check(
+            deployment.model, deployment, report
+        )
+        if backend == "openvino":  # what OpenVINO has never had, this older one lacks too
+            title = "FastDeploy's OpenVINO"
+            forms = Converter(OPENVINO_OPS, "any", self.name, version, help, title)
+            forms.check(deployment.model, deployment, report)
         check_ends(deployment, report)
         check_model_class(deployment, report)
 

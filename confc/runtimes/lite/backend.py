@@ -2,20 +2,31 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, Facts, Model, Shapes, Target
 from confc.models import ModelFacts, ModelInfo
+from confc.models.info import Pattern
 from confc.runtimes import runtimes
 from confc.runtimes.base import Backend
 from confc.runtimes.lite import kernels, registry
 from confc.runtimes.lite.data import NNADAPTER, PLACES
 from confc.runtimes.lite.hardware import Hardware
 from confc.runtimes.lite.places import Place, readable
+from confc.runtimes.ops import TO_PADDLE, Converter
 from confc.words import brief, listing, show, suggest
 
 DRIVER_FILES = ("lite.nnadapter.partition_file", "lite.nnadapter.mixed_precision_file")
+_READER = Converter(
+    Path(__file__).parent / "tables" / "paddle_ops.toml",
+    "lite",
+    "lite",
+    (),
+    TO_PADDLE,
+    "Paddle Lite",
+)
 _SHAPES = "lite.nnadapter.shapes"
 # What Lite keeps once for a process: on which hardware, the key, and the value that it gives Lite.
 _PER_PROCESS: tuple[tuple[str, str, Callable[[Deployment], object]], ...] = (
@@ -35,6 +46,7 @@ class LiteFacts(Facts):
     scalar_fills: bool
     empty_reductions: bool
     flat_arg_max: bool
+    original_patterns: tuple[Pattern, ...]
 
 
 class LiteBackend(Backend):
@@ -57,6 +69,7 @@ class LiteBackend(Backend):
             scalar_fills=found.fills_scalar,
             empty_reductions=found.reduces_without_axes,
             flat_arg_max=found.arg_max_without_axis,
+            original_patterns=found.patterns,
         )
 
     def _hardware(self, deployment: Deployment) -> Hardware:
@@ -75,6 +88,9 @@ class LiteBackend(Backend):
     def check(self, deployment: Deployment, report: Report) -> None:
         if not self.own and deployment.model.dialect == "pdmodel":
             _check_any_release(deployment, report)
+        facts = LiteFacts.of(deployment)
+        if facts.original and facts.hardware.accelerator is None:
+            _READER.check(facts.original, deployment, report)
         if deployment.model.info:
             _check_driver_shapes(deployment, report)
 

@@ -8,6 +8,7 @@ from confc.ir import Deployment, Facts
 from confc.runtimes.base import Backend
 
 TABLES = Path(__file__).parent / "tables"
+OPENVINO_OPS = TABLES / "paddle_ops.toml"
 KERNELS = (TABLES / "kernels.tsv",)
 
 

@@ -9,7 +9,13 @@ from confc.ir import Deployment, Facts
 from confc.rules.loader import read_only_key
 from confc.runtimes.base import Runtime
 from confc.runtimes.kernels import Kernels
-from confc.runtimes.openvino.backend import KERNELS, TABLES, OpenVinoBackend, OpenVinoFacts
+from confc.runtimes.openvino.backend import (
+    KERNELS,
+    OPENVINO_OPS,
+    TABLES,
+    OpenVinoBackend,
+    OpenVinoFacts,
+)
 from confc.runtimes.ops import Converter
 from confc.words import show_version
 
@@ -43,8 +49,8 @@ class OpenVino(Runtime):
         )
 
     def check(self, deployment: Deployment, report: Report) -> None:
-        table, version = TABLES / "paddle_ops.toml", deployment.shared.version
-        Converter(table, "openvino", self.name, version).check(deployment, report)
+        reader = Converter(OPENVINO_OPS, "openvino", self.name, deployment.shared.version)
+        reader.check(deployment.model, deployment, report)
 
     def kernels(self, deployment: Deployment) -> Kernels:
         version = deployment.shared.version

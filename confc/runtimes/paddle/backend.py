@@ -19,6 +19,7 @@ _ONE_LOG = "Paddle has one log, which falls silent once a model without verbose 
 
 class PaddleBackend(Backend):
     name = "paddle"
+    tables = ("backend.toml", "backend_faults.toml")
 
     def check(self, deployment: Deployment, report: Report) -> None:
         check_passes(deployment, self.own, report)

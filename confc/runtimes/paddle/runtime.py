@@ -17,8 +17,8 @@ from confc.words import brief, listing, nearest
 
 # This engine converts the whole model, or nothing.
 _OPENVINO = Converter(
-    openvino.TABLES / "paddle_ops.toml",
-    backend="openvino",
+    openvino.OPENVINO_OPS,
+    backend="engine",
     runtime="openvino",
     version=(2025, 0),
     help="remove engine",
@@ -36,7 +36,7 @@ class Paddle(Runtime):
     )
     tables = (
         "runtime.toml", "defaults.toml", "calls.toml", "blocklists.toml", "faults.toml",
-        "rules.toml",
+        "model_faults.toml", "rules.toml",
     )  # fmt: skip
     derive = staticmethod(derive)
 
@@ -45,7 +45,7 @@ class Paddle(Runtime):
 
     def check(self, deployment: Deployment, report: Report) -> None:
         if deployment["engine"] == "openvino":
-            _OPENVINO.check(deployment, report)
+            _OPENVINO.check(deployment.model, deployment, report)
         _check_whitelist(deployment, report)
 
     def check_target(self, target: Target, report: Report) -> None:
