@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.sweep import models, specs, trials
 
 COLUMNS = ("judged", "refused", "right", "lacks", "bugs", "compiled")
-MODEL_COLUMNS = ("specs", "right", "refused", "needlessly", "bugs")
+MODEL_COLUMNS = ("specs", "right", "refused", "needlessly", "warned", "bugs")
 
 
 def on_cpu(name: str, most: int, scratch: Path, tally: Counter[str], forced: Counter[str]) -> None:

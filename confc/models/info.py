@@ -12,12 +12,12 @@ Dialect = Literal[
 FloatType = Literal["fp32", "fp16", "bf16"]
 # What patterns.py finds in a Paddle program.
 Pattern = Literal[
-    "any", "above_2d", "abs_of_sum", "channels_last", "circular", "dropped_input", "dynamic",
-    "equal_outputs", "filled", "float64", "float_scalar", "gru", "integers", "long_axes",
+    "above_2d", "abs_of_sum", "any", "channels_last", "circular", "dropped_input", "dropped_output",
+    "dynamic", "equal_outputs", "filled", "float64", "float_scalar", "gru", "integers", "long_axes",
     "mixed_layouts", "no_axes", "odd_activation", "output_padding", "passed_input", "product_plus",
     "reversed", "scalar", "scalar_input", "scaled_linear", "scaled_product", "shared_filter",
     "shared_norm", "simple_rnn", "stacked_states", "trimmed", "twin_conv", "twin_product",
-    "uneven_pool", "uneven_resize", "weighted", "wide_pad",
+    "uneven_pool", "uneven_resize", "unlike_twin_conv", "unsaved", "weighted", "wide_pad",
 ]  # fmt: skip
 
 
@@ -61,6 +61,7 @@ class ModelFacts:
     ml_opset: int | None = None
     recasts_half: bool = False  # a node casts float16 to float16
     custom_ops: tuple[str, ...] = ()  # as DOMAIN:OP
+    branches_read_output: bool = False  # an If reads a computed tensor that is also an output
     # Each file's least size.
     external_data: Mapping[str, int] = field(default_factory=dict, hash=False)
     # Paddle

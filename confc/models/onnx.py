@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from confc.models.info import Graph, ModelFacts, ModelInfo, float_type
+from confc.models.info import Graph, ModelFacts, ModelInfo, Tensor, float_type
 from confc.models.onnx_graph import GRAPH_INPUT, GRAPH_OUTPUT, Walk, opsets_of
 from confc.models.onnx_values import declared
 from confc.models.protobuf import Message
@@ -21,6 +21,14 @@ def custom_ops(ops: Iterable[tuple[str, str]]) -> tuple[str, ...]:
 
 def is_quantized(ops: Iterable[tuple[str, str]]) -> bool:
     return any(_QUANTIZED_OP.search(op) for _, op in ops)
+
+
+def _branches_read_output(walk: Walk, ends: list[tuple[int, Tensor]]) -> bool:
+    given = {tensor.name for side, tensor in ends if side == GRAPH_OUTPUT}
+    for _, source, copy in reversed(walk.copies):
+        given.update([source] if copy in given else ())
+    given -= {tensor.name for side, tensor in ends if side == GRAPH_INPUT}
+    return any(name.encode() in walk.branches_read for name in given)
 
 
 def read(view: FileView) -> ModelInfo:
@@ -57,6 +65,7 @@ def read(view: FileView) -> ModelInfo:
                 use.name in ("Cast", "CastLike") and {*use.inputs, *use.outputs} == {"float16"}
                 for use in body.uses
             ),
+            branches_read_output=_branches_read_output(walk, ends),
             external_data=dict(sorted(walk.external.items())),
             float_type=float_type(walk.elements),
         ),

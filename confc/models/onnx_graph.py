@@ -79,6 +79,7 @@ class Walk:
         self.external: dict[str, int] = {}  # the least size of each file
         self.weights: set[str] = set()  # of the main graph
         self.read: set[_Name] = set()
+        self.branches_read: set[_Name] = set()  # from outside their If
         self.dead: dict[OpUse, str] = {}
         self.calls: set[OpUse] = set()  # the uses that stand for a function
         self.copies: list[tuple[str, str, str]] = []
@@ -186,6 +187,7 @@ class Walk:
                 inside = scope._replace(depth=scope.depth + 1)
                 body = self._graph(graph, inside, _body_inputs(op, given))
                 reads += body.needs
+                self.branches_read.update(body.needs if op == "If" else ())
                 uses.update(body.uses)
                 if not domain and op in ("If", "Loop", "Scan"):
                     results = body.results[op == "Loop" :]  # a loop's first is its condition

@@ -23,6 +23,7 @@ _LAID_OUT = (
 _REDUCTIONS = tuple(
     f"reduce_{kind}" for kind in ("sum", "mean", "max", "min", "prod", "any", "all")
 )
+_GEOMETRY = ("strides", "paddings", "padding_algorithm", "dilations", "output_padding")
 _DROPPED_ATTRIBUTES = {"relu6": "threshold", "swish": "beta"}  # since Paddle 2.5
 
 Test = Callable[[Node, Program], object]
@@ -95,11 +96,14 @@ def _flat(node: Node, _: Program) -> object:
     return node.attribute("flatten")
 
 
-@_finds("trimmed", *_DROPPED_ATTRIBUTES, "instance_norm")
+@_finds("trimmed", *_DROPPED_ATTRIBUTES)
 def _trimmed(node: Node, _: Program) -> bool:
-    if node.op == "instance_norm":
-        return not node.outputs.get("SavedMean")
     return node.attribute(_DROPPED_ATTRIBUTES[node.op]) is None
+
+
+@_finds("unsaved", "instance_norm")
+def _unsaved(node: Node, _: Program) -> bool:
+    return not node.outputs.get("SavedMean")
 
 
 @_finds("gru", "rnn")
@@ -195,9 +199,14 @@ def _dropped_input(node: Node, program: Program) -> bool:
     return idle and program.before(node) == "feed"
 
 
+@_finds("dropped_output", "dropout")
+def _dropped_output(node: Node, program: Program) -> bool:
+    return "fetch" in program.after(node)
+
+
 @_finds("passed_input", "fetch")
 def _passed_input(node: Node, program: Program) -> bool:
-    return program.before(node) == "data"
+    return program.before(node) in ("data", "feed")
 
 
 @_finds("scaled_product", *_PRODUCTS)
@@ -250,16 +259,21 @@ def _abs_of_sum(node: Node, program: Program) -> bool:
 
 
 def _across(program: Program) -> Iterator[tuple[Pattern, Iterable[Node]]]:
-    yield "twin_product", _twins(n for n in program.of(*_PRODUCTS) if n.weight in program.weights)
-    yield "twin_conv", _twins(program.of(*_CONVS))
+    linear = (node for node in program.of(*_PRODUCTS) if node.weight in program.weights)
+    yield "twin_product", (node for node, _ in _twins(linear))
+    for node, first in _twins(program.of(*_CONVS)):
+        alike = all(node.attribute(name) == first.attribute(name) for name in _GEOMETRY)
+        yield "twin_conv" if alike else "unlike_twin_conv", [node]
     yield "mixed_layouts", _mixed_layouts(program)
     yield "equal_outputs", _equal_outputs(program)
 
 
-def _twins(nodes: Iterable[Node]) -> Iterator[Node]:
-    """Those that have the operand and the weight of an earlier one."""
-    first: dict[tuple[str, str], Node] = {}
-    return (n for n in nodes if first.setdefault((n.operand, n.weight), n) is not n)
+def _twins(nodes: Iterable[Node]) -> Iterator[tuple[Node, Node]]:
+    """Each that has the operand and the weight of an earlier one, and that one."""
+    seen: dict[tuple[str, str], Node] = {}
+    for node in nodes:
+        if (first := seen.setdefault((node.operand, node.weight), node)) is not node:
+            yield node, first
 
 
 def _mixed_layouts(program: Program) -> list[Node]:

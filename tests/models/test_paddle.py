@@ -120,7 +120,7 @@ def test_published_models():
     assert list(map(summary, paths)) == environment("paddle-2.6").json(DESCRIBE, *paths)
     for path in paths:
         check_weights(path.with_suffix(".pdiparams"))
-        assert not read_model(path).facts.fills_scalar
+        assert read_model(path).facts.patterns == ("any",)  # so no way round slows them
 
 
 @pytest.mark.runtime

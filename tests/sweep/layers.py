@@ -64,6 +64,10 @@ def used_and_passed(self, x="rows"):
     return self.fc(x), x
 
 
+def passed_as_a_copy(self, x="rows", y="rows"):
+    return self.fc(x), paddle.assign(y)
+
+
 def dropout_last(self, x="rows"):
     return F.dropout(self.fc(x), training=False)
 

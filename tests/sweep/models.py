@@ -16,6 +16,7 @@ from tests.sweep import graphs, specs, trials
 GRAPHS = 120
 BUGS = ("raised", "crashed", "wrong")
 _EXPORTERS = {"pdmodel": "paddle-2.6", "pir": "paddle-3.3"}
+_MAY_BE_WRONG = "known-fault/wrong-"
 _PLAIN = {"onednn.enabled": False}
 _LEAN = {"onednn.fc_passes": False, "paddle.memory_optim": True}
 _LAYERS = Path(__file__).with_name("layers.py")
@@ -46,7 +47,7 @@ ROUTES = {
 
 class Outcome(NamedTuple):
     model: str
-    kind: str  # refused, right, raised, crashed or wrong
+    kind: str  # refused, right, warned, raised, crashed or wrong
     detail: str = ""
     codes: tuple[str, ...] = ()  # of the errors that refused it
     forced: str = ""  # how a refused one ended under `allow`; empty if that lifts nothing
@@ -91,6 +92,8 @@ def outcomes(route: Route, models: list[Path], scratch: Path, force: bool = True
     found = []
     for index, (model, one) in enumerate(zip(models, judged, strict=True)):
         kind, detail = endings.get(index, ("", ""))
+        if kind == "wrong" and any(code.startswith(_MAY_BE_WRONG) for code in one.faults):
+            kind = "warned" if one.accepted else kind
         if one.accepted:
             found.append(Outcome(model.name, kind, detail))
         else:

@@ -85,6 +85,13 @@ def test_a_generated_graph_is_refused_or_right(tmp_path, route):
     assert any(one.kind == "right" for one in found)
 
 
+@pytest.mark.runtime
+def test_an_if_that_openvino_gets_wrong_is_warned_of(tmp_path):
+    paths = models.samples("onnx", ["graph015", "graph069"])
+    found = models.outcomes(models.ROUTES["openvino"], paths, tmp_path)
+    assert [one.kind for one in found] == ["warned", "warned"]
+
+
 def test_every_setting_takes_part():
     varied = {".".join(key) for atom in specs.atoms(on_cpu=False) for key in atom}
     for key in joined_schema().keys.values():
