@@ -55,11 +55,12 @@ def check_kernels(deployment: Deployment, runtime: Runtime, report: Report) -> N
 
 @lru_cache(maxsize=64)
 def _lacks(graph: Graph, kernels: Kernels) -> list[tuple[OpUse, str, Lack]]:
-    """One for each op, and one for each type that no op can have."""
-    found: dict[str, tuple[OpUse, str, Lack]] = {}
+    """One for each op, and one for each type that no op can have. A warning hides no error."""
+    found: dict[tuple[str, bool], tuple[OpUse, str, Lack]] = {}
     for use, node in kernels.nodes(graph).items():
         if not (kernels.partial and rows_of(OPS, use.name)) and (lack := kernels.lack(use)):
-            found.setdefault(lack.detail if lack.kind == "type" else use.name, (use, node, lack))
+            key = lack.detail if lack.kind == "type" else use.name, lack.kind == "wrong"
+            found.setdefault(key, (use, node, lack))
     return list(found.values())
 
 

@@ -16,7 +16,7 @@ SAMPLE = 120
         ("onnxruntime", 0.02),
         ("openvino", 0.04),
         ("fastdeploy-ort", 0.02),
-        ("fastdeploy-openvino", 0.1),
+        ("fastdeploy-openvino", 0.05),
     ],
 )
 def test_what_builds_loads_and_what_loads_builds(tmp_path, target, share):

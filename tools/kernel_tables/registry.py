@@ -11,15 +11,15 @@ from confc.runtimes import FOLDER, runtimes
 from confc.runtimes.onnxruntime.backend import newest_model
 from confc.words import parse_version, show_version
 from tools.kernel_tables import modes
-from tools.kernel_tables.schemas import CODES, ENDLESS, Schema, bare_model, functions, spans
+from tools.kernel_tables.schemas import CODES, ENDLESS, Schema, bare_model, functions, spans, standard
 from tools.kernel_tables.schemas import type_name as name_of
 from tools.kernel_tables.table import Fact, write_table
 from tools.kernel_tables.wheels import Probe, ask, try_all
 
 Kernel = Sequence[Any]  # domain, op, first and last version, and the types of each parameter
 _FIRST_WITH_REGISTRY = "1.16"
-# Constants become weights, and the optimiser takes Dropout out.
-_NEED_NONE = {Fact(op, 1, ENDLESS, "runs") for op in ("Constant", "Dropout")}
+# Constants become weights, and the optimiser takes out Dropout, and Shape where it knows the answer.
+_NEED_NONE = {Fact(op, 1, ENDLESS, "runs") for op in ("Constant", "Dropout", "Shape")}
 
 
 def write(source: Path) -> None:
@@ -110,11 +110,11 @@ def _inlined(
     release: str, schemas: Sequence[Schema], limits: Mapping[str, int], known: set[Fact]
 ) -> Iterator[Fact]:
     """The types for which an op has no kernel, and loads as the ops that it is made of."""
-    cases = []
-    for schema, last in spans(schemas):
-        standard = (schema.name, schema.since) in functions()
+    cases, onnxs = [], {(schema.name, schema.since) for schema in standard()}
+    for schema, last in spans(s for s in schemas if s.domain in ("", "com.microsoft")):
+        key = schema.name, schema.since
         complete = Fact(schema.name, schema.since, last, "runs") in known
-        if (standard or schema.domain == "com.microsoft") and not complete:
+        if (key in functions() or key not in onnxs) and not complete:
             names = dict.fromkeys(name for name, option in schema.inputs if option != "optional")
             pairs = [(p, t) for p in names for t in sorted(schema.allowed(p) & CODES.keys())]
             opsets = {schema.since, min(last, limits[schema.domain])}
@@ -126,7 +126,7 @@ def _inlined(
         option = found.setdefault((schema.name, schema.since), (schema, last, {}))[2]
         # Any other error may be the fault of the bare model, such as its lack of shapes.
         lacks = re.search(r"(?:implementation|kernel) for (?:the node |\S+\.)?(\w+)\(", outcome)
-        excused = schema.domain != "com.microsoft" and (not lacks or lacks[1] == schema.op)
+        excused = (schema.name, schema.since) in onnxs and (not lacks or lacks[1] == schema.op)
         option.setdefault(parameter, set()).update([dtype] if outcome == "right" or excused else [])
     for schema, last, option in found.values():
         if all(option.values()):

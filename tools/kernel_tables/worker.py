@@ -61,7 +61,8 @@ def openvino():
         if feed is None:
             return None
         request = core.compile_model(model, "CPU", config).create_infer_request()
-        request.start_async(feed)
+        kept = {name for port in model.inputs for name in port.names}  # it drops what it ignores
+        request.start_async({name: feed[name] for name in kept})
         request.wait()
         return [tensor.data for tensor in request.output_tensors]
 
