@@ -1,7 +1,7 @@
 """Judge ONNX's 1,755 test models, and load each: `.venv/bin/python tools/onnx_corpus.py [NAME...]`.
 
 A false accept builds with no error or warning, and does not load. Each is listed, and so is each
-model that is refused though it loads. All four targets take a few minutes.
+model that is refused though it loads. All four targets take about five minutes.
 """
 
 import sys

@@ -11,14 +11,22 @@ from confc.runtimes import FOLDER, runtimes
 from confc.runtimes.onnxruntime.backend import newest_model
 from confc.words import parse_version, show_version
 from tools.kernel_tables import modes
-from tools.kernel_tables.schemas import CODES, ENDLESS, Schema, bare_model, functions, spans, standard
+from tools.kernel_tables.schemas import (
+    CODES,
+    ENDLESS,
+    Schema,
+    bare_model,
+    functions,
+    spans,
+    standard,
+)
 from tools.kernel_tables.schemas import type_name as name_of
 from tools.kernel_tables.table import Fact, write_table
 from tools.kernel_tables.wheels import Probe, ask, try_all
 
 Kernel = Sequence[Any]  # domain, op, first and last version, and the types of each parameter
 _FIRST_WITH_REGISTRY = "1.16"
-# Constants become weights, and the optimiser takes out Dropout, and Shape where it knows the answer.
+# Constants become weights, and the optimiser takes out Dropout, and a Shape that it knows.
 _NEED_NONE = {Fact(op, 1, ENDLESS, "runs") for op in ("Constant", "Dropout", "Shape")}
 
 
