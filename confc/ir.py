@@ -145,6 +145,7 @@ class Model(NamedTuple):
     weights_folder: bool = False
     others: tuple["Model", ...] = ()  # the entries of `path` that were not chosen
     scalar_weights: bool = False  # it is quantised, and a tensor of `params` has no dimensions
+    whole_files: tuple[str, ...] = ()  # of its external data, those that hold nothing else
 
     @property
     def facts(self) -> ModelFacts:
@@ -298,6 +299,13 @@ class Target(Scope):
     def env(self) -> dict[str, str]:
         """The environment variables, as text."""
         return {k[4:]: as_text(s.value) for k, s in self.settings.items() if k[:4] == "env."}
+
+    def free_name(self, name: str, language: str) -> str:
+        """What generated code calls a thing of its own, whose name a model may have."""
+        taken = [d.code_name for d in self.deployments] + [self.code_name] * (language == "cpp")
+        while name in taken:
+            name += "_"
+        return name
 
     def variables_like(self, patterns: Iterable[str]) -> list[str]:
         """The names of those that match one of these patterns, such as "FLAGS_*"."""

@@ -12,6 +12,21 @@ def check_inputs(deployment: Deployment, report: Report) -> None:
             _check_shapes(name, shapes, deployment, report)
     if len(deployment.inputs) > 1:
         _check_shared(deployment, report)
+    if deployment["warmup"] and not deployment.inputs_refused:
+        _check_warmup(deployment, report)
+
+
+def _check_warmup(deployment: Deployment, report: Report) -> None:
+    shaped, at = deployment.inputs, deployment.at("warmup")
+    for name, tensor in deployment.model.declared.items():
+        if tensor.container:
+            message = f"warmup can't make up the {tensor.container} {brief(name)}"
+            help = "remove warmup, and run a request of your own after loading"
+            report.error("unsupported-combination", message, help, at, deployment)
+        elif not (tensor.static or tensor.optional or name in shaped):
+            message = f"warmup needs a shape for the input {brief(name)}"
+            help = f"add {show_key(('inputs', name))} = {{ shape = [...] }}, or its sizes in dims"
+            report.error("missing-range", message, help, at, deployment)
 
 
 def _check_shared(deployment: Deployment, report: Report) -> None:

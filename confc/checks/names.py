@@ -27,6 +27,11 @@ def check_names(program: Program, report: Report) -> None:
             if problem := name_problem(kind, name.replace("-", "_"), languages, target.runtime):
                 _report(kind, name, problem, at, report)
         _check_collisions("model", target.deployments, report)
+        for language in languages:
+            if (ours := target.free_name("InputError", language)) != "InputError":
+                at = next(at for _, name, at in named if name == "InputError")
+                message = f"InputError is taken, so {_TITLES[language]} calls that exception {ours}"
+                report.add("note", "bad-name", message, "rename this to free the name", at)
         # A target's namespace is inline, so it stands beside those of its models.
         if "cpp" in languages and target.code_name in (d.code_name for d in target.deployments):
             name = f"{program.name}::{target.code_name}"

@@ -1,16 +1,13 @@
 """What confc's own templates are given."""
 
-import hashlib
 from typing import Any
 
-from confc.ir import Deployment, Program, Target, Variable
+from confc.ir import LANGUAGES, Deployment, Program, Target
+from confc.models.detect import TABLES, numbered_types
+from confc.outputs.guards import FIELDS, guards
 from confc.runtimes.base import Runtime
 from confc.tables import ENV
-from confc.words import show
 
-# Keys that have no bearing on what a cached engine or an optimised model holds.
-_UNKEYED = {"path", "params", "cache_dir", "threads", "profile", "verbose", "allow", "tolerance"}
-_UNKEYED |= {"emit", "extends", "only", "workers", "outputs"}
 # Each element type's member of C++'s DataType, and its type in C++ where there is one.
 _ELEMENTS = {
     "float32": ("kFloat32", "float"),
@@ -21,13 +18,15 @@ _ELEMENTS = {
     **{f"int{bits}": (f"kInt{bits}", f"std::int{bits}_t") for bits in (8, 16, 32, 64)},
     **{f"uint{bits}": (f"kUInt{bits}", f"std::uint{bits}_t") for bits in (8, 16, 32, 64)},
 }
+_PADDLE_TYPES = numbered_types("paddle")
 
 
 def context(program: Program, target: Target, runtime: Runtime) -> dict[str, Any]:
     deployments, about = target.deployments, runtime.about
     types = runtime.own_rows.enum.get("cpp_type", {})
     indexed = (deployment for deployment in deployments if "device_id" in deployment.values)
-    arguments = (arg for d in deployments for call in d.calls for arg in call.args)
+    guarded = [guards(deployment, runtime) for deployment in deployments]
+    uses = {name: any(one[name] for one in guarded) for name in FIELDS}
     return {
         "name": program.name,
         "target": target,
@@ -50,15 +49,16 @@ def context(program: Program, target: Target, runtime: Runtime) -> dict[str, Any
         # On a device whose index the runtime does not let one choose.
         "fixed_device": any("device_id" not in d.honoured for d in indexed),
         "uses_cache_dir": any("cache_dir" in deployment.honoured for deployment in deployments),
-        "uses_cache_folder": any(isinstance(a, Variable) and a.name == "cache" for a in arguments),
+        "guards": guarded,  # of each deployment
+        "uses": uses,  # whether any of them has each of those
+        "cached": uses["cache_key"],
+        "dialects": {deployment.model.dialect for deployment in deployments},
+        "paddle_types": _PADDLE_TYPES,
+        "pir_types": TABLES["types"]["pir"],
+        "input_error": {
+            language: target.free_name("InputError", language) for language in LANGUAGES
+        },
     }
-
-
-def cache_key(deployment: Deployment) -> str:
-    """A digest of the settings. Start-up adds the model's bytes, and what the runtime tells."""
-    settings = sorted(deployment.settings.items())
-    lines = [f"{key}={show(setting.value)}" for key, setting in settings if key not in _UNKEYED]
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
 
 
 def input_table(deployment: Deployment) -> dict[str, dict[str, tuple[int, ...]]]:

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import pickle
-import re
 import sys
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -15,8 +14,8 @@ from jinja2.bccache import Bucket
 from confc.diagnostics import Origin, Refusal
 from confc.ir import Deployment
 from confc.outputs import layout, literals
-from confc.outputs.context import cache_key, input_table
-from confc.outputs.flatten import FlatteningGenerator, source_of
+from confc.outputs.context import input_table
+from confc.outputs.flatten import FlatteningGenerator, with_parts
 from confc.resources import resource_folder
 from confc.version import __version__
 from confc.words import show_version
@@ -47,8 +46,7 @@ class _Bytecode(jinja2.FileSystemBytecodeCache):
         return super().get_cache_key(name)  # not by path, or each environment would add its own
 
     def get_source_checksum(self, source: str) -> str:
-        bases = map(source_of, re.findall(r'{% extends "(.*)" %}', source))
-        return super().get_source_checksum("".join([source, *bases]))
+        return super().get_source_checksum(with_parts(source))
 
     def load_bytecode(self, bucket: Bucket) -> None:
         with contextlib.suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
@@ -81,7 +79,6 @@ def environment() -> jinja2.Environment:
         QUOTING,
         statements=layout.statements,
         wrap=layout.wrap,
-        cache_key=cache_key,
         input_table=input_table,
         dotted=show_version,
         distinct=lambda items: sorted(set(items)),

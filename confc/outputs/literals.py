@@ -75,7 +75,7 @@ def python(value: object) -> str:
     if isinstance(value, str):
         return python_string(value)
     if isinstance(value, Variable):
-        name = "_cache_folder(setup)" if value.name == "cache" else f"setup.{value.name}"
+        name = f"setup.{value.name}"
         return f"str({name})" if value.text and value.name in ("threads", "device_id") else name
     if isinstance(value, FilePath):
         return f"setup.path({python_string(value.text)})"

@@ -12,7 +12,7 @@ from confc.runtimes.base import Runtime
 from confc.spec.sizes import UNITS
 
 # What `load()` settles at start-up, and the setting behind each.
-_VARIABLES = {name: (name, name) for name in ("threads", "device_id", "cache_dir")}
+_VARIABLES = {name: (name, name) for name in ("threads", "device_id")}
 _VARIABLES |= {"path": ("model", "path"), "params": ("params", "path")}
 _VARIABLES["$cache"] = ("cache", "cache_dir")
 
@@ -82,8 +82,8 @@ class Calls:
 
     def _lookup(self, name: str, local: Values, values: Values) -> Any:
         if name in _VARIABLES and (key := _VARIABLES[name][1]) in values:
-            # A cache that the spec does not ask for can still be handed to load().
-            return Variable(_VARIABLES[name][0], optional=values[key] is None)
+            # load() can be handed a cache that the spec lacks, or find the spec's unwritable.
+            return Variable(_VARIABLES[name][0], optional=name == "$cache" or values[key] is None)
         head, _, part = name.partition(".")
         if (item := local.get(head)) is not None and part:
             return item[part] if isinstance(item, Mapping) else getattr(item, part)

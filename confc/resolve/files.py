@@ -43,6 +43,9 @@ class ModelFiles:
         self._ranks = _once(lambda path: models.check_weights(folder / path))
         self.weights_problem = cache(self._weights_problem)
 
+    def size(self, path: str) -> int:
+        return os.path.getsize(self.folder / path) if os.path.isfile(self.folder / path) else -1
+
     def has_scalars(self, path: str) -> bool:
         ranks = self._ranks(path)
         return not isinstance(ranks, ModelError) and 0 in ranks
@@ -103,6 +106,10 @@ class FileChoice(NamedTuple):
         model = self._with_params(option.model)._replace(others=(*map(self._with_params, others),))
         if model.params and model.info and model.info.quantized:
             model = model._replace(scalar_weights=self.files.has_scalars(model.params))
+        if external := model.facts.external_data:
+            folder = model.path[: model.path.rfind("/") + 1]
+            whole = (name for name in external if self.files.size(folder + name) == external[name])
+            model = model._replace(whole_files=tuple(whole))
         _report_state(option, model, deployment, self.files, report)
         if not model.dialect:
             if not report.blames(option.at, deployment.label):

@@ -195,6 +195,35 @@ class Cure(NamedTuple):
     cause: str
 
 
+class Traits(NamedTuple):
+    """How a backend behaves as it runs, which generated code allows for."""
+
+    after_fork: Literal["keeps", "one_thread", "reloads", "reloads_on_one_thread", "raises"] = (
+        "raises"
+    )
+    reentrant: bool = False  # threads may run one handle at once
+    takes_empty: bool = False  # inputs of no elements, beside others
+    spoils: bool = False  # a request that fails inside the graph breaks the later ones
+    narrows: bool = False  # it computes 64-bit types in 32 bits
+    maps: bool = False  # it reads weights from their file as it runs
+    renames: bool = False  # an input takes the name of a tensor that is a copy of it
+    hides_scalars: bool = False  # it reports one like a tensor of unknown rank
+    # Whether it can do without a cache folder, and whether it writes there in the first run.
+    cache_use: Literal["optional", "needed", "late"] = "needed"
+
+
+def _traits(vocabulary: Vocabulary, table: Any) -> Any:
+    convert(Traits, table, vocabulary)
+    return table
+
+
+class TraitRow(NamedTuple):
+    """A later row overrules an earlier one."""
+
+    set: Annotated[Mapping[str, Any], _traits]
+    when: When = ALWAYS
+
+
 class Rows(NamedTuple):
     """One file of rows, or several joined."""
 
@@ -210,6 +239,7 @@ class Rows(NamedTuple):
     search: tuple[Search, ...] = ()
     reference: tuple[PlainRun, ...] = ()
     cure: tuple[Cure, ...] = ()
+    trait: tuple[TraitRow, ...] = ()
 
     def errors(self, values: Values) -> set[Rule]:
         """The rules that these values break."""

@@ -155,7 +155,8 @@ def test_saturation_without_vnni_fails_and_its_cure_is_named(tmp_path):
     python = tmp_path / "python"
     python.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n')
     python.chmod(0o755)
-    status, row, found = verify(tmp_path, QUANTISED, python=python)
+    off = 'ort.config."session.x64quantprecision" = "0"'
+    status, row, found = verify(tmp_path, QUANTISED, python=python, spec=SPEC + off)
     assert status == 1 and row["error"] > 0.1
     assert 'it passes with ort.config."session.x64quantprecision" = "1"' in help_of(found)
 

@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from confc.ir import Deployment, Facts, Shapes
+from confc.diagnostics import Report
+from confc.ir import Deployment, Facts, Shapes, Target, as_text
 from confc.runtimes.base import Runtime
 from confc.runtimes.kernels import Kernels
 from confc.runtimes.onnxruntime.backend import OrtBackend, newest_model, ort_kernels
@@ -13,6 +14,7 @@ from confc.runtimes.tensorrt.backend import TensorRt, TensorRtFacts
 from confc.words import show_version
 
 _DEVICE_PROVIDERS = {"gpu": "CUDA", "directml": "Dml", "ascend": "CANN"}
+_DENORMALS = "ort.config.session.set_denormal_as_zero"
 _ENGINE_PROVIDERS = {"tensorrt": "Tensorrt", "openvino": "OpenVINO"}
 
 
@@ -25,6 +27,7 @@ class OrtFacts(Facts):
     trt_ranges: Mapping[str, str]
     trt_excluded: str | None
     openvino_config: str | None
+    may_saturate: bool  # on some CPUs, and generated code can prevent it
 
 
 class OnnxRuntime(Runtime):
@@ -43,11 +46,37 @@ class OnnxRuntime(Runtime):
             trt_ranges=_trt_ranges(deployment) if "tensorrt" in deployment.backends else {},
             trt_excluded=",".join(deployment.get("tensorrt.disable_ops") or ()) or None,
             openvino_config=_config(deployment) if "openvino" in deployment.backends else None,
+            may_saturate=_may_saturate(deployment),
         )
+
+    def check_target(self, target: Target, report: Report) -> None:
+        flushing = [d for d in target.deployments if _flushes(d)]
+        if flushing and (exact := [d for d in target.deployments if d not in flushing]):
+            message = f"{flushing[0].name} flushes denormal numbers to zero and {exact[0].name} "
+            message += "does not, but a process's first session decides that for the calling thread"
+            help = "set it for the whole target, or give these models a target of their own"
+            at = flushing[0].at(_DENORMALS)
+            report.warning("known-fault/denormals", message, help, at, flushing[0])
 
     def kernels(self, deployment: Deployment) -> Kernels | None:
         version = deployment.shared.version
         return ort_kernels(deployment, version, f"ONNX Runtime {show_version(version)}")
+
+
+def _flushes(deployment: Deployment) -> bool:
+    setting = deployment.settings.get(_DENORMALS)
+    return bool(setting and as_text(setting.value) == "1")
+
+
+def _may_saturate(deployment: Deployment) -> bool:
+    return (
+        bool(deployment.shared.quantized or deployment["precision"] == "int8")
+        and deployment.model.dialect == "onnx"
+        and (deployment["device"], deployment["engine"]) == ("cpu", "none")
+        and deployment["platform"].endswith("x86_64")
+        and deployment["ort.optimization"] not in ("none", "basic")
+        and "session.x64quantprecision" not in deployment.entries("ort.config")
+    )
 
 
 def _trt_ranges(deployment: Deployment) -> dict[str, str]:

@@ -561,7 +561,9 @@ inline void Configure(Config& config, [[maybe_unused]] detail::Setup& setup) {
   provider["trt_profile_opt_shapes"] = "x:1x3x32x32";
   provider["trt_profile_max_shapes"] = "x:4x3x64x64";
   provider["trt_engine_cache_enable"] = "true";
-  provider["trt_engine_cache_path"] = detail::CacheFolder(setup);
+  if (!setup.cache_dir.empty()) {
+    provider["trt_engine_cache_path"] = detail::CacheFolder(setup);
+  }
   detail::AppendTensorRt(config, provider);
   provider = {
       {"device_id", std::to_string(setup.device_id)},

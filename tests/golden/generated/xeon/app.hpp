@@ -181,7 +181,7 @@ inline int UsableCpus() {
 
 // One load of one model: the spec's values, with the caller's in their place.
 struct Setup {
-  std::string name, root, model, params, cache_dir;
+  std::string name, root, model, params, cache_dir, cache_key;
   std::string device, backend, engine, precision;
   int device_id = -1;  // -1 where there is none to choose
   int threads = 0;     // 0 where there are none to set, and -1 for auto
@@ -339,6 +339,31 @@ void CheckResult(const std::string& device, Read read, const Config& config, Set
                 << " from " << wanted << " to " << got << "\n";
     }
   }
+}
+
+// Makes the folder for what is built from this very model, setup and runtime.
+inline std::string CacheFolder(const Setup& setup) {
+  std::string key = setup.cache_key + InstalledVersion();
+  std::vector<std::string> files = {setup.model, setup.params};
+  std::uint64_t digest = 14695981039346656037ULL;  // FNV-1a
+  const auto add = [&digest](const char* bytes, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+      digest = (digest ^ static_cast<unsigned char>(bytes[i])) * 1099511628211ULL;
+    }
+  };
+  add(key.data(), key.size());
+  std::vector<char> buffer(1 << 20);
+  for (const std::string& path : files) {
+    for (std::ifstream file(FsPath(path), std::ios::binary); file;) {
+      file.read(buffer.data(), static_cast<std::streamsize>(buffer.size()));
+      add(buffer.data(), static_cast<std::size_t>(file.gcount()));
+    }
+  }
+  const std::string folder = setup.cache_dir + "/" + setup.name + "-" + std::to_string(digest);
+  std::error_code error;
+  std::filesystem::create_directories(FsPath(folder), error);
+  if (error) throw DeploymentError("can't make " + folder + ". Pass a writable cache_dir.");
+  return folder;
 }
 
 // Throws if the runtime lacks the backend or the device.
@@ -506,6 +531,7 @@ inline detail::Setup Describe() {
   setup.engine = "none";
   setup.precision = "stored";
   setup.threads = -1;  // auto
+  setup.cache_key = "a4c917a505cb9537";
   setup.openvino_device = "CPU";
   setup.type = "f32";
   setup.automatic = true;
@@ -519,7 +545,7 @@ inline void Configure(Config& config, [[maybe_unused]] detail::Setup& setup) {
   config["INFERENCE_NUM_THREADS"] = std::to_string(setup.threads);
   config["ENABLE_CPU_PINNING"] = "NO";
   if (!setup.cache_dir.empty()) {
-    config["CACHE_DIR"] = setup.cache_dir;
+    config["CACHE_DIR"] = detail::CacheFolder(setup);
   }
 }
 
