@@ -88,13 +88,13 @@ help = "use 8 lanes at most"
 {% extends "python/base.py.j2" %}
 {% set module, alias, package = "toy", "toy", "toy" %}
 {% block model_init %}
-        self.input_names, self._offered = ["x"], ["y"]
+        inputs, self._offered = {"x": _Input(None, None)}, ["y"]
 {% endblock %}
 {% block run %}
         return [self.native]
 {% endblock %}
 {% block clone %}
-            return self
+        return self.native
 {% endblock %}
 {% block create %}
     return config

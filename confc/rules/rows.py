@@ -201,6 +201,8 @@ class Traits(NamedTuple):
     after_fork: Literal["keeps", "one_thread", "reloads", "reloads_on_one_thread", "raises"] = (
         "raises"
     )
+    # A load in a forked child goes wrong if the parent has "freed", or has "loaded", such a model.
+    child_fails_if: Literal["", "freed", "loaded"] = ""
     reentrant: bool = False  # threads may run one handle at once
     takes_empty: bool = False  # inputs of no elements, beside others
     spoils: bool = False  # a request that fails inside the graph breaks the later ones

@@ -40,7 +40,8 @@ def test_no_model_can_take_a_name_that_the_generated_python_uses(name):
         for word in used
         if word[0] != "_" and not name_problem("model", word, ("python",), name)
     }
-    assert free == {"net"}
+    # A model may take these two: the first is not used again, and the second makes way.
+    assert free == {"net", "annotations", "InputError"}
     assert used & vars(builtins).keys()
 
 

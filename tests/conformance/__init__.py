@@ -1,0 +1,1 @@
+"""One list of scenarios, played on every runtime in every language. See scenarios.toml."""

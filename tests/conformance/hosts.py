@@ -1,0 +1,71 @@
+"""The hosts of hosts.toml, the spec that each is given, and the driver of each language."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import tomli
+
+from tests.conformance import models
+from tests.harness import build, environment, spec
+
+HERE = Path(__file__).parent
+# Each model of the spec: the folder that it loads, and its settings.
+DEPLOYED = {
+    **{name: (name, "") for name in ("affine", "picky", "ids", "top", "copy", "scalar", "past")},
+    **{name: (name, "") for name in ("text", "optional", "preset")},
+    "ranged": ("affine", "inputs.x = { min = [2, 4], opt = [2, 4], max = [3, 4] }"),
+    "warm": ("affine", "warmup = true\ninputs.x = { shape = [3, 4] }"),
+    "cold": ("picky", "warmup = true\ninputs.x = { shape = [1, 3, 4, 4] }"),
+    "map_weights": ("affine", "map_weights = false"),
+    "cache": ("affine", 'cache_dir = "cache"'),
+    "trusted": ("affine", 'allow = ["suspect-weights"]'),
+}
+_PADDLE = ("affine", "picky", "ids", "top", "copy")
+_MODELS = {"pdmodel": _PADDLE, "pir": _PADDLE, "nb": ("affine", "ids", "top")}
+_MODELS["openvino"] = ("affine", "picky", "ids")
+
+
+class Host(NamedTuple):
+    name: str
+    runtime: str
+    environment: str
+    form: str
+    settings: str = ""
+    lacks: Mapping[str, str] = {}
+
+    @property
+    def deployed(self) -> list[str]:
+        there = _MODELS.get(self.form, DEPLOYED)
+        return [
+            name
+            for name, (model, _) in DEPLOYED.items()
+            if model in there and self.lacks.keys().isdisjoint([name, model])
+        ]
+
+    def build(self, folder: Path, language: str) -> Path:
+        """The folder of the target `t`, whose paths start from a copy of the models."""
+        folder.mkdir(exist_ok=True)
+        (folder / "models").symlink_to(models.folder(self.form))
+        program = models.FILES[self.form][0]
+        chosen = {name: DEPLOYED[name] for name in self.deployed}
+        paths = {name: ([f"models/{m}/{program}"], lines) for name, (m, lines) in chosen.items()}
+        lines = f'{self.settings}\nemit = ["{language}"]\nenv.APP_MODE = "spec"\n'
+        return build(folder, spec(self.runtime, lines, paths)) / "t"
+
+
+class Language(NamedTuple):
+    # Makes the driver of a host in an empty folder, and gives its command and its variables.
+    driver: Callable[[Host, Path], tuple[list[object], dict[str, str]]]
+    runs_on: Callable[[Host], bool] = lambda host: True
+    lacks: Mapping[str, str] = {}
+
+
+def _python(host: Host, folder: Path) -> tuple[list[object], dict[str, str]]:
+    command = [environment(host.environment).python, HERE / "driver.py"]
+    return command, {"PYTHONPATH": str(host.build(folder, "python"))}
+
+
+_TABLE = tomli.loads((HERE / "hosts.toml").read_text("utf-8"))
+HOSTS = {name: Host(name, **fields) for name, fields in _TABLE.items()}
+LANGUAGES = {"python": Language(_python)}

@@ -1,0 +1,222 @@
+"""Plays a scenario: changes files itself, sends the other steps to a driver, and judges."""
+
+import os
+import re
+import select
+import shlex
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+from tests.conformance import models
+from tests.conformance.hosts import DEPLOYED, Host
+from tests.harness import clean_env
+
+_TENSOR = re.compile(r"(\w+)\[([\d,]*)\](?::(.*))?")
+_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%064d\nsize 4096\n" % 0
+_DAMAGE = {
+    "cut": lambda data: data[:-4],
+    "halve": lambda data: data[: len(data) // 2],
+    "zero": lambda data: data[: len(data) // 2].ljust(len(data), b"\0"),
+    "blank": lambda data: bytes(len(data)),
+    "pointer": lambda data: _POINTER,
+    "empty": lambda data: b"",
+}
+
+
+class Driver:
+    """A process that is started at its first command, and again after it has been stopped."""
+
+    def __init__(self, command: list[object], variables: dict[str, str], log: Path) -> None:
+        self.command, self.variables, self.log = command, variables, log
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def send(self, line: str) -> None:
+        if self.process is None:
+            # Through a pipe, since a limit on the size of files would stop a log too.
+            with self.log.open("ab") as log:
+                self.logger = subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=log)
+            self.process = subprocess.Popen(
+                list(map(str, self.command)),
+                cwd=self.log.parent,
+                env=clean_env(self.variables),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self.logger.stdin,
+                start_new_session=True,
+            )
+            self.logger.stdin.close()
+        self.process.stdin.write(f"{line}\n".encode())
+        self.process.stdin.flush()
+
+    def reply(self) -> str:
+        heard = b""
+        while not (found := re.search(rb"\n@ (.*)\n", heard)):
+            ready = select.select([self.process.stdout], [], [], 120)[0]
+            if not (more := ready and os.read(self.process.stdout.fileno(), 1 << 20)):
+                ending = f"ended with {self.process.wait()}" if ready else "hangs"
+                raise AssertionError(f"the driver {ending}\n{self.tail()}")
+            heard += more
+        return found[1].decode(errors="replace").strip()
+
+    def ask(self, line: str) -> str:
+        self.send(line)
+        return self.reply()
+
+    def tail(self) -> str:
+        return self.log.read_text("utf-8", "replace")[-3000:]
+
+    def finish(self) -> None:
+        """Its exit is judged too, which is when a sanitizer reports leaks."""
+        if self.process:
+            self.process.communicate(timeout=120)
+            status, self.process = self.process.returncode, None
+            self.logger.wait()
+            assert status == 0, self.tail()
+
+    def kill(self) -> None:
+        if self.process:
+            if self.process.poll() is None:
+                os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.communicate()
+            self.process = None
+
+
+class Player:
+    def __init__(self, host: Host, driver: Driver, root: Path) -> None:
+        self.host, self.driver, self.root = host, driver, root
+        self.files = dict(zip(("program", "weights"), models.FILES[host.form], strict=True))
+        self.holds: dict[str, str] = {}  # the model now in a folder, where it is another
+        self.loaded: dict[str, str] = {}  # the model behind each handle
+        self.answers: list[list[np.ndarray]] = []
+        self.noted: dict[str, object] = {}
+        self.random = np.random.default_rng(0)
+        shutil.copytree(models.folder(host.form), root / "models")
+
+    def play(self, steps: str) -> None:
+        self.driver.ask(f"chdir {self.root}")
+        for step in filter(None, (line.partition("#")[0].strip() for line in steps.splitlines())):
+            command, _, expected = step.partition(" => ")
+            verb, *words = command.split()
+            if verb in _DAMAGE:
+                for path in self._paths(*words):
+                    self._replace(path, _DAMAGE[verb](path.read_bytes()))
+            elif hasattr(self, f"do_{verb}"):
+                getattr(self, f"do_{verb}")(*words)
+            else:
+                words = [self._filled(word) for word in words]
+                reply = self.driver.ask(" ".join([verb, *words]))
+                options = map(shlex.split, (expected or "ok").split(" | "))
+                held = any(self._holds(option, verb, words, reply) for option in options)
+                assert held, f"{step}\ngave {reply[:1500]}"
+
+    def _filled(self, word: str) -> str:
+        """A tensor that is written without its values gets some that no other has."""
+        head, _, text = word.partition("=")
+        if not (found := _TENSOR.fullmatch(text)) or found[3] is not None:
+            return word
+        size = int(np.prod([int(n) for n in found[2].split(",") if n]))
+        values = self.random.permutation(max(size, 100))[:size]
+        return f"{word}:" + ",".join(map(str, values / 64 if "float" in found[1] else values))
+
+    def _holds(self, option: list[str], verb: str, words: list[str], reply: str) -> bool:
+        kind, _, rest = reply.partition(" ")
+        if kind == "ok" and verb in ("load", "clone"):
+            folder = DEPLOYED[words[1]][0] if verb == "load" else None
+            self.loaded[words[0]] = self.holds.get(folder, folder) or self.loaded[words[1]]
+        if option == ["noted"]:
+            return self.noted.setdefault(verb, reply) == reply
+        if option != ["right"]:
+            one_line = kind != "InputError" or "\\n" not in rest
+            return kind == option[0] and one_line and all(part in rest for part in option[1:])
+        if kind != "ok":
+            return False
+        if verb != "earlier":
+            feed = {name: _value(text) for name, _, text in (w.partition("=") for w in words[1:])}
+            self.answers.append(models.answer(self.loaded[words[0]], feed))
+        wanted, got = self.answers[-2 if verb == "earlier" else -1], list(map(_value, rest.split()))
+        return len(got) == len(wanted) and all(map(_same, got, wanted))
+
+    def _paths(self, model: str, part: str = "") -> list[Path]:
+        if model == "cache":
+            found = [path for path in self.root.glob("cache/*/**/[!.]*") if path.is_file()]
+            assert found, "nothing is cached"
+            return found
+        return [self.root / "models" / model / self.files[part]]
+
+    def _replace(self, path: Path, data: bytes) -> None:
+        path.unlink()
+        path.write_bytes(data)
+
+    def do_put(self, source: str, model: str, part: str) -> None:
+        (path,) = self._paths(model, part)
+        self._replace(path, (models.folder(self.host.form) / source / path.name).read_bytes())
+        self.holds[model] = source
+
+    def do_overwrite(self, source: str, model: str) -> None:
+        (path,) = self._paths(model, "weights")
+        with path.open("r+b") as file:
+            file.write(self._paths(source, "weights")[0].read_bytes())
+
+    def do_truncate(self, model: str) -> None:
+        os.truncate(self._paths(model, "weights")[0], 0)
+
+    def do_remove(self, model: str, part: str) -> None:
+        self._paths(model, part)[0].unlink()
+
+    def do_restart(self) -> None:
+        self.driver.finish()
+        self.driver.ask(f"chdir {self.root}")
+
+    def do_file(self, name: str) -> None:
+        (self.root / name).write_text("a file")
+
+    def do_entries(self, count: str) -> None:
+        entries = list(self.root.glob("cache/*"))
+        assert len(entries) == int(count), entries
+        assert all(len(list(entry.iterdir())) > 2 for entry in entries), "one holds nothing"
+
+    def do_unseal(self) -> None:
+        for seal in self.root.glob("cache/*/.whole"):
+            seal.write_text("end")
+
+    def do_recorded(self, model: str, *shapes: str) -> None:
+        folder = self.root / "samples" / model
+        assert {path.name for path in folder.iterdir()} == {f"{n}.npz" for n in range(len(shapes))}
+        saved = [dict(np.load(folder / f"{n}.npz"))["x"] for n in range(len(shapes))]
+        assert [f"{x.dtype}{list(x.shape)}".replace(" ", "") for x in saved] == list(shapes)
+
+    def do_race(self, model: str) -> None:
+        other = Driver(self.driver.command, self.driver.variables, self.driver.log)
+        try:
+            for driver in other, self.driver:
+                assert (driver.ask(f"chdir {self.root}"), driver.ask("check")) == ("ok", "ok")
+            for driver in other, self.driver:
+                driver.send(f"load raced {model}")
+            for driver in other, self.driver:
+                assert self._holds(["ok"], "load", ["raced", model], driver.reply())
+                words = ["raced", self._filled("x=float32[2,4]")]
+                assert self._holds(["right"], "run", words, driver.ask(" ".join(["run", *words])))
+            other.finish()
+        finally:
+            other.kill()
+
+
+def _value(text: str) -> object:
+    if text.startswith("py:"):
+        return eval(text[3:], {"np": np})
+    assert (found := _TENSOR.fullmatch(text)), f"no tensor: {text}"
+    dtype, shape, values = found.groups()
+    items = np.array(values.split(",") if values else [], object)
+    if dtype != "text":
+        items = np.array([(float if "float" in dtype else int)(item) for item in items], dtype)
+    return items.reshape([int(size) for size in shape.split(",") if size])
+
+
+def _same(got: np.ndarray, wanted: np.ndarray) -> bool:
+    if (got.dtype, got.shape) != (wanted.dtype, wanted.shape):
+        return False
+    return np.allclose(got, wanted, atol=1e-4) if got.dtype.kind == "f" else (got == wanted).all()
