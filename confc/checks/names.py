@@ -31,7 +31,7 @@ def check_names(program: Program, report: Report) -> None:
             if (ours := target.free_name("InputError", language)) != "InputError":
                 at = next(at for _, name, at in named if name == "InputError")
                 message = f"InputError is taken, so {_TITLES[language]} calls that exception {ours}"
-                report.add("note", "bad-name", message, "rename this to free the name", at)
+                report.add("note", "bad-name", message, "rename this to free the name", at, None)
         # A target's namespace is inline, so it stands beside those of its models.
         if "cpp" in languages and target.code_name in (d.code_name for d in target.deployments):
             name = f"{program.name}::{target.code_name}"

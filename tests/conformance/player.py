@@ -115,7 +115,7 @@ class Player:
 
     def _filled(self, word: str) -> str:
         """A tensor that is written without its values gets some that no other has."""
-        head, _, text = word.partition("=")
+        text = word.partition("=")[2]
         if not (found := _TENSOR.fullmatch(text)) or found[3] is not None:
             return word
         size = int(np.prod([int(n) for n in found[2].split(",") if n]))
@@ -208,7 +208,8 @@ class Player:
 def _value(text: str) -> object:
     if text.startswith("py:"):
         return eval(text[3:], {"np": np})
-    assert (found := _TENSOR.fullmatch(text)), f"no tensor: {text}"
+    found = _TENSOR.fullmatch(text)
+    assert found, f"no tensor: {text}"
     dtype, shape, values = found.groups()
     items = np.array(values.split(",") if values else [], object)
     if dtype != "text":

@@ -6,7 +6,6 @@ from tests import corpus
 from tests.harness import graphs
 
 _NOT_FORESEEN = {
-    "openvino": {"dropout-first"},  # the input takes the name of Dropout's result
     "fastdeploy-openvino": {"dead-node"},  # it raises at load
 }
 

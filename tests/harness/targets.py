@@ -17,7 +17,7 @@ def refusal(action, *args, **options):
     try:
         action(*args, **options)
     except RuntimeError as error:
-        assert type(error).__name__ == "DeploymentError", repr(error)
+        assert type(error).__name__ in ("DeploymentError", "InputError"), repr(error)
         return str(error)
 """
 

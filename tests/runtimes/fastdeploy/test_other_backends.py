@@ -137,13 +137,13 @@ def test_the_guards_of_tensorrt_with_onnx_runtime_in_its_place(tmp_path, driver)
         model = module.net.load().clone()
         folder = os.path.dirname(module.net.config().trt_option.serialize_file)
         found += [refusal(lambda: model.run({"x": one})) for one in (x, x.repeat(5, 0), x[0])]
-        print(json.dumps([*found, os.listdir(folder)]))
+        print(json.dumps([*found, [name for name in os.listdir(folder) if name[0] != "."]]))
     """
     unbuilt, inside, large, flat, files = python(tmp_path, script, env=driver)
     assert "TensorRT built no engine" in unbuilt
     assert inside is None
     assert "outside its range" in large
-    assert "outside its range" in flat
+    assert "must have [-1, 3, -1, -1]" in flat
     assert files == ["engine.trt"]
 
 
@@ -189,7 +189,7 @@ def test_backends_that_go_by_position_get_the_models_order(tmp_path):
             module._check_machine = module._check_choice = lambda *_: None
             model = module.net.load()
             model.run(inputs)
-        larger = np.ones(3, "float32"), np.ones(2, "float64")
+        larger = np.ones(3, "float32"), np.ones(2, "complex64")
         print(json.dumps([seen, [refusal(lambda: model.run({**inputs, "a": a})) for a in larger]]))
     """
     seen, refused = python(tmp_path, script)
@@ -197,5 +197,5 @@ def test_backends_that_go_by_position_get_the_models_order(tmp_path):
     samples, *runs = seen[3:]
     assert samples == [[[1, 3], [2]], [[1, 1], [2]], [[1, 2], [2]]]
     assert runs == [[[1, 3], [2]]] * 2
-    assert "must have the shape [2]" in refused[0]
+    assert "must have [2]" in refused[0]
     assert "must be float32" in refused[1]

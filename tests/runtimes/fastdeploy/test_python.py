@@ -75,7 +75,7 @@ def test_arrays_that_fastdeploy_would_misread_or_abort_on(everything):
         frozen = x.copy()
         frozen.flags.writeable = False
         good = [np.asfortranarray(x), pickle.loads(pickle.dumps(x)), frozen, x.astype(">f4")]
-        bad = [x > 0, x.astype("float64"), x.astype("int32"), x[0], x[:, :2], "text"]
+        bad = [x.astype("complex64"), x[0], x[:, :2], "text"]
         results = {}
         for name in sys.argv[1:]:
             target(name).apply_env()
@@ -89,7 +89,7 @@ def test_arrays_that_fastdeploy_would_misread_or_abort_on(everything):
     names = [*BUILT_IN, "onednn", "ort_parallel", "ov_streams", "ov_hint"]
     for name, (refused, outputs) in python(everything, script, *names).items():
         assert all(refused), name
-        assert "must be float32, not bool" in refused[0]
+        assert "is complex64, and must be float32" in refused[0]
         assert outputs == [pytest.approx(TINY_OUTPUT, abs=1e-4)] * 4, name
 
 

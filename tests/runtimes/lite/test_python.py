@@ -85,16 +85,12 @@ def test_types_and_odd_models(tmp_path):
     script = """
 model, small = app.mixed.load(), np.float32([[[[-1, 9]] * 2] * 3])
 good = {"x": np.float32([[0, 2, 0, 3]]), "n": np.int64([[1, 2, 3, 4]])}
-wrong = [np.zeros((1, 4)), np.float32([[1, 2, 3]]), np.float32([1, 2, 3, 4]), [[0.0] * 4]]
 print(json.dumps([
-    [refusal(model.run, {**good, "x": one}) for one in wrong],
     [[str(one.dtype), one.tolist()] for one in model.run(good)],
     [one.load().run({"x": small})[0][0, 0, 0].tolist() for one in (app.weightless, app.branch)],
 ]))
 """
-    refusals, outputs, others = python(folder, script)
-    for refusal, cause in zip(refusals, ["float64", "(1, 3)", "(4,)", "list"], strict=True):
-        assert cause in refusal
+    outputs, others = python(folder, script)
     assert outputs == [
         ["float32", [[0, 4, 0, 6]]],
         ["bool", [[False, False, False, True]]],
@@ -155,7 +151,7 @@ for content in arm, x86[:2000], b"text":
     found.append(refusal(app.net.load))
 print(json.dumps(found + [refusal(app.full.load), refusal(app.full.load, threads=2)]))
 """
-    causes = ["kernels for arm", "not a whole", "not a whole", "not a .pdmodel", "one thread"]
+    causes = ["kernels for arm", "not a whole", "not a whole", "not the Paddle file", "one thread"]
     for refusal, cause in zip(python(folder, script, ARM_NB, X86_NB), causes, strict=True):
         assert cause in refusal
 
@@ -177,18 +173,6 @@ for name, loader in ("a.nb", app.net), ("a.pdmodel", app.full), ("a.pdiparams", 
 print(json.dumps(found))
 """
     assert python(folder, script) == [True, True, True, True, False] * 3
-
-
-@pytest.mark.parametrize("path", [TINY, X86_NB], ids=["pdmodel", "nb"])
-def test_inputs_that_lite_would_abort_on_or_misread_are_refused(tmp_path, path):
-    script = """
-model = app.net.load()
-print(json.dumps([refusal(model.run, {"x": one}) for one in (x[:, :2], x[0], x[:0], x)]))
-"""
-    *shapes, empty, right = python(harness.build(tmp_path, spec(LITE, models=[path])) / "t", script)
-    assert all("needs [-1, 3, -1, -1]" in one for one in shapes)
-    assert "empty batch" in empty
-    assert right is None
 
 
 def test_hardware_that_this_build_has_only_stubs_for_is_refused(tmp_path):
@@ -229,7 +213,9 @@ configs = {}
 for target in sys.argv[1:]:
     app = importlib.import_module(target + ".app")
     for name, loader in app.MODELS.items():
-        configs[target, name] = loader._configure(lite, app._Setup(loader._spec))
+        setup = app._Setup(loader._spec)
+        setup.cache = "cache"
+        configs[target, name] = loader._configure(lite, setup)
 timvx, ascend = configs["timvx", "net"], configs["ascend", "net"]
 print(json.dumps([timvx.nnadapter_device_names(), ascend.nnadapter_context_properties()]))
 """

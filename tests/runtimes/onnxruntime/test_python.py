@@ -102,7 +102,7 @@ found.update(
     level=level, info=model.info, output=first[0].ravel().tolist(), inputs=d.net.INPUTS,
     customized=type(seen[0]).__name__, models=list(d.MODELS), warned=str(caught[0].message),
     env=[os.environ["A"], os.environ["B"]], name=failure(model.run, {"y": X}),
-    dtype=failure(model.run, {"x": X.astype("int8")}), threads=failure(d.net.load, threads=0))
+    dtype=failure(model.run, {"x": X.astype("complex64")}), threads=failure(d.net.load, threads=0))
 print(json.dumps(found))
 """
     found = run(tmp_path, spec, script, env={"B": "operator's"})

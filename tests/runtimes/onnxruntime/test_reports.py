@@ -92,11 +92,9 @@ def test_weights_behind_links_load_or_raise_with_the_cure(tmp_path, links, wheel
 @pytest.mark.parametrize(
     ("runtime", "more"), [("onnxruntime@1.32", ""), ("fastdeploy@1.0.7", 'backend = "ort"')]
 )
-def test_the_parallel_mode_raises_in_a_forked_child(tmp_path, runtime, more):
+def test_the_parallel_mode_runs_in_a_forked_child(tmp_path, runtime, more):
     build(tmp_path, spec(runtime, PARALLEL + more, "tiny.onnx"))
-    refused, *others = beside_targets(runtime.partition("@")[0], tmp_path, FORK)
-    assert "Load it after the fork" in refused
-    assert others == ["ran", "ran", 1]
+    assert beside_targets(runtime.partition("@")[0], tmp_path, FORK) == ["ran", "ran", "ran", 1]
 
 
 def test_cpp_does_the_same(tmp_path, links):

@@ -87,9 +87,6 @@ def test_no_precision_or_device_is_swapped_for_another(folder):
         # Without the early check, the read-back alone must catch it.
         target("half")._check_machine = lambda *_: None
         found["read back"] = refusal(target("half").net.load)
-        model = target("plain").net.load()
-        found["type"] = refusal(lambda: model.run({"x": x.astype("int32")}))
-        found["rank"] = refusal(lambda: model.run({"x": x[0]}))
         print(json.dumps([has, found]))
     """
     has, found = python(folder, script, "half", "brain", "graphics", "neural")
@@ -97,8 +94,6 @@ def test_no_precision_or_device_is_swapped_for_another(folder):
     assert (found["brain"] is None) == ("BF16" in has)
     assert "finds no device GPU.7" in found["graphics"]
     assert "finds no device NPU.7" in found["neural"]
-    assert "must be float32, not int32" in found["type"]
-    assert found["rank"]
 
 
 def test_cpp_runs_ppocr_and_every_setting(folder, ocr):

@@ -39,7 +39,10 @@ def test_auto_takes_cinn_for_exactly_the_whitelist(tmp_path):
     names = [*CINN.whitelist, "ResNet", "resnet50", "PP-OCRv4_mobile_det"]
     models = {f"m{i}": ("tiny-pir1", f'architecture = "{name}"') for i, name in enumerate(names)}
     text = (generate(tmp_path, "3.2", models, 'paddle.compiler = "auto"') / "app.py").read_text()
-    taken = ["_try_cinn(" in part for part in text.split("def _configure_m")[1:]]
+    taken = [
+        "_try_cinn(" in part
+        for part in text.split("# --- The API")[0].split("def _configure_m")[1:]
+    ]
     assert taken == [True] * 48 + [False] * 3
 
 

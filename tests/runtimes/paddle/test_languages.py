@@ -145,7 +145,7 @@ def test_what_the_wheel_lacks_is_an_error_in_each_language(tmp_path, version):
         "mlu": ('device = "custom:mlu"\ndevice_id = 1', "no plug-in"),
         "ort": ('engine = "ort"', "no ONNX Runtime engine"),
         "lost": ('params = "nowhere"\nallow = ["missing-weights"]', "can't read"),
-        "pointer": ("params = 'pointer'\nallow = ['missing-weights']", "not the Paddle file"),
+        "pointer": ("params = 'pointer'\nallow = ['missing-weights']", "Git LFS|Paddle file"),
     }
     if version == "2.6":
         lacking["lite"] = 'engine = "lite"\npaddle.lite_engine.ops_filter = ["relu"]', "no Lite"
@@ -159,7 +159,7 @@ def test_what_the_wheel_lacks_is_an_error_in_each_language(tmp_path, version):
     for language in "python", "cpp", "c":
         found = drive(language, generated, version, models, env=TRACE)
         for name, (_, words) in lacking.items():
-            assert re.search(f"^! t/{name}: .*{words}", found[name], re.MULTILINE | re.DOTALL)
+            assert re.search(f"^! t/{name}: .*({words})", found[name], re.MULTILINE | re.DOTALL)
         if has_avx512():
             assert "bf16" in "".join(re.findall("exec,cpu.*", found["half"]))
             np.testing.assert_allclose(numbers(found["half"]), TINY_OUTPUT, atol=0.05)

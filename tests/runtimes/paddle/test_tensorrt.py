@@ -165,6 +165,7 @@ export = types.SimpleNamespace(
 sys.modules["paddle.tensorrt"] = types.SimpleNamespace(export=export)
 app._check_machine = lambda *_: None
 paddle.device.cuda.get_device_name = lambda _: "a GPU"
+app.net.load()
 files = [app.net.config().prog_file() for _ in range(2)]
 app.net.load()
 print(json.dumps({"calls": calls, "files": files}, default=str))

@@ -275,7 +275,7 @@ if _t.TYPE_CHECKING:
     from numpy.typing import NDArray as _NDArray
 
 
-class _Outputs(_t.List["_NDArray[_t.Any]"]):
+class _Outputs(_t.List["_NDArray[_t.Any]"]):  # noqa: UP006, RUF100  # for Python 3.7
     """A list that also takes an output's name."""
 
     _named: _t.Mapping[str, _t.Any] = types.MappingProxyType({})

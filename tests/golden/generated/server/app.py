@@ -307,7 +307,7 @@ if _t.TYPE_CHECKING:
     from numpy.typing import NDArray as _NDArray
 
 
-class _Outputs(_t.List["_NDArray[_t.Any]"]):
+class _Outputs(_t.List["_NDArray[_t.Any]"]):  # noqa: UP006, RUF100  # for Python 3.7
     """A list that also takes an output's name."""
 
     _named: _t.Mapping[str, _t.Any] = types.MappingProxyType({})
@@ -530,7 +530,7 @@ class _Setup(types.SimpleNamespace):
         threads: _t.Any = None,
         cache_dir: _t.Any = None,
     ) -> None:
-        vars(self).update(vars(spec), recorder=None)
+        vars(self).update(vars(spec), recorder=None, cache=None)
         self.label = f"server/{spec.name}"
         self.root = os.path.abspath(root or os.environ.get("CONFC_ROOT") or ".")
         self.model = self.path(spec.model)

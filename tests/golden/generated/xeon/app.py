@@ -210,7 +210,10 @@ class Model:
         lost = [name for name in declared if name not in names]
         if len(declared) == len(names):
             names = [name if name in declared else lost.pop(0) for name in names]
-        inputs = dict(zip(names, map(_input, native.inputs)))
+        self._ports = {name: place for place, name in enumerate(names)}
+        if set(names) == set(declared):
+            names = declared  # which OpenVINO has in another order
+        inputs = {name: _input(native.input(self._ports[name])) for name in names}
         self._offered = setup.offered
         # On one thread, infer hides an error and leaves the outputs as they were.
         self._waits = setup.openvino_device != "CPU" or setup.threads == 1
@@ -257,7 +260,7 @@ class Model:
 
     def _run(self, feed: dict[str, _t.Any]) -> list[_t.Any]:
         request = self.request
-        tensors = dict(enumerate(feed.values()))
+        tensors = {self._ports[name]: array for name, array in feed.items()}
         if self._waits:
             request.start_async(tensors)
             request.wait()
@@ -316,7 +319,7 @@ if _t.TYPE_CHECKING:
     from numpy.typing import NDArray as _NDArray
 
 
-class _Outputs(_t.List["_NDArray[_t.Any]"]):
+class _Outputs(_t.List["_NDArray[_t.Any]"]):  # noqa: UP006, RUF100  # for Python 3.7
     """A list that also takes an output's name."""
 
     _named: _t.Mapping[str, _t.Any] = types.MappingProxyType({})
@@ -549,7 +552,7 @@ class _Setup(types.SimpleNamespace):
         threads: _t.Any = None,
         cache_dir: _t.Any = None,
     ) -> None:
-        vars(self).update(vars(spec), recorder=None)
+        vars(self).update(vars(spec), recorder=None, cache=None)
         self.label = f"xeon/{spec.name}"
         self.root = os.path.abspath(root or os.environ.get("CONFC_ROOT") or ".")
         self.model = self.path(spec.model)
