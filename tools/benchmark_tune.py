@@ -31,7 +31,7 @@ from confc.trial.process import Failure, workspace
 from confc.trial.run import Trial
 from confc.trial.space import candidates
 from confc.trial.stats import ratio
-from confc.trial.tune import TrialRunner
+from confc.trial.timing import TrialRunner
 from confc.trial.unit import assignments
 from confc.trial.verify import Options, Verifier
 from confc.words import show

@@ -1,10 +1,11 @@
 """`confc probe`, `verify` and `tune`."""
 
 import sys
-import time
 from argparse import Namespace
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from confc.cli.reporters import columns, finish, paint, printable
@@ -12,10 +13,11 @@ from confc.diagnostics import Report
 from confc.pipeline import analyse
 from confc.trial import machine
 from confc.trial.edit import cell_text
+from confc.trial.fitting import fit, table_text
 from confc.trial.probe import Finding, probe
 from confc.trial.race import Candidate
 from confc.trial.run import Measurement
-from confc.trial.tune import TuneOptions, Tuning, tune
+from confc.trial.tune import Outcome, RuntimeChoice, TuneOptions, Tuning, tune
 from confc.trial.unit import assignments
 from confc.trial.verify import Options, verify
 from confc.words import count, listing
@@ -31,19 +33,26 @@ def run_probe(args: Namespace) -> int:
     heading = [f"{platform}, {cpu}, {count(cpus, 'usable CPU')}"]
     if features:
         heading.append(f"CPU features: {' '.join(features)}")
-    parts, runtimes, targets = [_comments(*heading)], [], {}
-    for python, findings in probe(args.python, args.timeout, report, partial(_show_progress, args)):
-        parts += list(map(_finding_text, findings)) or [
-            _comments(f"{python} has none of the runtimes")
-        ]
-        for finding in findings:
-            runtimes.append(asdict(finding))
-            targets.update(runtimes[-1].pop("targets"))
+    spec = args.spec or Path("confc.toml")
+    if args.spec:
+        spec.open("rb").close()  # a wrong name shows before anything slow
+    found = probe(args.python, args.timeout, report, partial(_show_progress, args))
+    runtimes = [asdict(finding) for _, findings in found for finding in findings]
+    targets = {name: table for one in runtimes for name, table in one.pop("targets").items()}
+    fitted, misfits = fit(spec, targets) if spec.is_file() and not args.json else (targets, {})
+    tables = {name: table_text(name, table) for name, table in fitted.items()}
+    for name, why in misfits.items():
+        tables[name] = _comments(f"not for {spec}: {why}", *tables[name].splitlines())
+    parts = [_comments(*heading)]
+    for python, findings in found:
+        parts += [_finding_text(finding, tables) for finding in findings]
+        if not findings:
+            parts.append(_comments(f"{python} has none of the runtimes"))
     here = {"platform": platform, "cpu": cpu, "features": features, "usable_cpus": cpus}
     return finish(args, report, "\n\n".join(parts), **here, runtimes=runtimes, targets=targets)
 
 
-def _finding_text(finding: Finding) -> str:
+def _finding_text(finding: Finding, tables: Mapping[str, str]) -> str:
     name = finding.runtime.partition("@")[0]
     notes = [f"{name} {finding.version} in {finding.python} (Python {finding.python_version})"]
     if finding.problem:
@@ -56,9 +65,8 @@ def _finding_text(finding: Finding) -> str:
         if attempt.problem:
             what = ", ".join(assignments(attempt.settings)) or "the CPU"
             notes.append(f"does not work: {what}: {attempt.problem}")
-    targets = finding.targets.items()
-    tables = "\n\n".join("\n".join([f"[targets.{name}]", *assignments(s)]) for name, s in targets)
-    return "\n".join(filter(None, [_comments(*notes), tables]))
+    own = "\n\n".join(tables[name] for name in finding.targets)
+    return "\n".join(filter(None, [_comments(*notes), own]))
 
 
 def _comments(*lines: str) -> str:
@@ -98,23 +106,34 @@ def _verdict(result: Measurement) -> str:
 
 
 def run_tune(args: Namespace) -> int:
-    search = TuneOptions(time.monotonic() + args.budget, args.precisions, args.write, args.strict)
+    search = TuneOptions(args.budget, args.precisions, args.write, args.strict, args.runtimes)
     report = Report()
     program = analyse(args.spec, report, targets=args.target, models=args.model, overrides=args.set)
     if program is None or not report.passes(args.strict):
-        return finish(args, report, deployments=[], written=False)
+        return finish(args, report, **_tune_json(Outcome()))
     options = Options(args.python, args.inputs, args.set, args.timeout)
-    tunings, written = tune(program, options, search, report, partial(_tune_progress, args))
-    parts = [_tuning_text(tuning) for tuning in tunings]
-    if written:
+    outcome = tune(program, options, search, report, partial(_tune_progress, args))
+    parts = [*map(_choice_text, outcome.choices), *map(_tuning_text, outcome.tunings)]
+    if outcome.written:
         parts.append(f"added to {args.spec}; run confc build")
     elif args.write:
         parts.append(f"{args.spec} is unchanged")
-    found = [
-        {**vars(t.present), "candidates": list(map(_as_json, t.ranked)), "winner": t.changes}
-        for t in tunings
-    ]
-    return finish(args, report, "\n\n".join(parts), deployments=found, written=written)
+    return finish(args, report, "\n\n".join(parts), **_tune_json(outcome))
+
+
+def _tune_json(outcome: Outcome) -> dict[str, Any]:
+    def race(one: Tuning | RuntimeChoice) -> dict[str, Any]:
+        winner = one.winner.changes if one.winner else {}
+        return {"candidates": list(map(_as_json, one.ranked)), "winner": winner, "busy": one.busy}
+
+    return {
+        "deployments": [{**vars(one.present), **race(one)} for one in outcome.tunings],
+        "targets": [
+            {"target": one.target, **race(one), "python": one.python, "dropped": one.dropped}
+            for one in outcome.choices
+        ],
+        "written": outcome.written,
+    }
 
 
 def _tune_progress(args: Namespace, stage: str, candidate: Candidate | None) -> None:
@@ -148,13 +167,48 @@ def _tuning_text(tuning: Tuning) -> str:
         return "\n".join([f"{label}: not tuned, since it fails as it is", *_notes(present)])
     if tuning.winner is None or present.median_ms is None:
         return "\n".join(_notes(present))
+    lines = _ranking(label, ranked, tuning.winner, present.median_ms)
+    lines += _notes(present)
+    if tuning.changes:
+        cell = cell_text(present.target, present.model, tuning.changes).rstrip()
+        lines += ["", f"# {_gain(tuning.winner, tuning.busy)}", paint("32", cell)]
+    elif len(ranked) == 1:
+        lines.append(f"{label}: the spec leaves nothing to choose")
+    elif tuning.tried_nothing:
+        lines.append(f"{label}: not tuned, since there was no time to try anything")
+    elif tuning.busy:
+        lines.append(f"{label}: not tuned, since the machine was busy")
+    else:
+        lines.append(f"{label}: keep the present settings; nothing tried is faster beyond noise")
+    return "\n".join(lines)
+
+
+def _choice_text(choice: RuntimeChoice) -> str:
+    label, winner = f"{choice.target}, all models", choice.winner
+    lines = _ranking(label, choice.ranked, winner, choice.present_ms)
+    if not winner.changes:
+        return "\n".join([*lines, f"{choice.target}: keep the present runtime"])
+    notes = [f"{_gain(winner, choice.busy)}, in {choice.python}"]
+    if choice.dropped:
+        notes.append(f"it does without {listing(choice.dropped)}")
+    table = table_text(choice.target, winner.changes)
+    return "\n".join([*lines, "", _comments(*notes), paint("32", table)])
+
+
+def _gain(winner: Candidate, busy: bool) -> str:
+    return "takes less CPU time" if busy else f"takes {1 - winner.relative:.0%} less time"
+
+
+def _ranking(
+    label: str, ranked: Sequence[Candidate], winner: Candidate, present_ms: float
+) -> list[str]:
     timed = [candidate for candidate in ranked if candidate.timed]
     # One hopeless candidate should not squeeze the other bars into stubs.
     longest = min(timed[-1].relative, 4 * timed[0].relative)
     rows = [
         (
-            "*" if candidate is tuning.winner else "",
-            _milliseconds(candidate.relative * present.median_ms),
+            "*" if candidate is winner else "",
+            _milliseconds(candidate.relative * present_ms),
             _bar(candidate.relative / longest),
             _factor(candidate),
             "({:.2f} to {:.2f})".format(*candidate.bounds) if candidate.bounds else "",
@@ -169,17 +223,7 @@ def _tuning_text(tuning: Tuning) -> str:
         lines.append(printable(f"  failed: {_title(alike[0])}{others}: {problem}"))
     if untried := sum(candidate.status == "untried" for candidate in ranked):
         lines.append(f"  no time for {count(untried, 'more candidate')}; see --budget")
-    lines += _notes(present)
-    if tuning.changes:
-        cell = cell_text(present.target, present.model, tuning.changes).rstrip()
-        lines += ["", f"# takes {1 - tuning.winner.relative:.0%} less time", paint("32", cell)]
-    elif len(ranked) == 1:
-        lines.append(f"{label}: the spec leaves nothing to choose")
-    elif tuning.tried_nothing:
-        lines.append(f"{label}: not tuned, since there was no time to try anything")
-    else:
-        lines.append(f"{label}: keep the present settings; nothing tried is faster beyond noise")
-    return "\n".join(lines)
+    return lines
 
 
 def _bar(share: float) -> str:

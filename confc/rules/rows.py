@@ -168,6 +168,7 @@ class Search(NamedTuple):
 
     key: Key
     values: tuple[Any, ...]
+    depends_on_load: bool = False  # other work on the machine changes which value is best
     depends_on_machine: bool = False
     when: When = ALWAYS
     unset: Any = None  # for an entry of an open table, the value that is the same as none

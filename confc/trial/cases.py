@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ class Feed(NamedTuple):
 
 
 class Case(NamedTuple):
-    """One run. The first of a deployment's cases is also the one that is timed."""
+    """One run."""
 
     title: str
     file: str | None
@@ -32,6 +33,30 @@ class Case(NamedTuple):
 
 
 Cases = tuple[Case, ...]
+
+
+def files_for(model: str | None, path: Path, models: Collection[str]) -> dict[str, list[Path]]:
+    """The files of one --inputs, by model. `load(record=DIR)` writes DIR/MODEL/N.npz."""
+    record = "load(record=FOLDER) in the generated Python fills one"
+    if model is None and not path.is_dir():
+        help = f"write --inputs MODEL=FILE.npz, or name a folder: {record}"
+        raise UsageError(f"--inputs {path} names no model, and is no folder", help)
+    if model is None:
+        found = {name: files for name in models if (files := _archives(path / name))}
+        if not found:
+            message = f"--inputs: {path} has no folder {listing(models, 'or')} with .npz files"
+            raise UsageError(message, f"{record}; for one model's, write --inputs MODEL={path}")
+        return found
+    files = _archives(path) or _archives(path / model) if path.is_dir() else [path]
+    if not files:
+        raise UsageError(f"--inputs: the folder {path} has no .npz file", record)
+    return {model: files}
+
+
+def _archives(folder: Path) -> list[Path]:
+    """With 2.npz before 10.npz."""
+    files = (file for file in folder.glob("*.npz") if not file.name.startswith("."))
+    return sorted(files, key=lambda file: (len(file.name), file.name))
 
 
 def from_file(unit: Unit, file: Path) -> Case:

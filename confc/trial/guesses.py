@@ -88,7 +88,7 @@ def _shapes(
     deployment: Deployment, tensors: Sequence[Tensor], end: str, guess: _Guess
 ) -> tuple[dict[str, Shape], bool]:
     """Each input's shape at one end of its range, and whether some size is a guess."""
-    written = {name: tuple(getattr(sizes, end)) for name, sizes in deployment.inputs.items()}
+    written = {name: _stated(deployment, name, end) for name in deployment.inputs}
     known: dict[object, int] = {}  # by a dimension's name, and by its role
     batched = any(tensor.shape and tensor.shape[0] < 0 for tensor in tensors)
     for tensor in tensors:
@@ -109,6 +109,15 @@ def _shapes(
         known.setdefault(role, size)
     guessed = any(name not in given and not given >= {*terms(name)[0]} for _, _, name, _ in free)
     return {name: tuple(shape) for name, shape in shapes.items()}, guessed
+
+
+def _stated(deployment: Deployment, name: str, end: str) -> Shape:
+    """A side file's maximum is a GPU engine's, and would take the reference minutes on the CPU."""
+    setting, shapes = deployment.settings[f"inputs.{name}"], deployment.inputs[name]
+    if end != "max" or all(part.origin.written for part in setting.parts or (setting,)):
+        return tuple(getattr(shapes, end))
+    pairs = enumerate(zip(shapes.opt, shapes.max, strict=True))
+    return tuple(most if (name, axis) in deployment.axes else opt for axis, (opt, most) in pairs)
 
 
 def _free(tensor: Tensor, batched: bool, guess: _Guess) -> Iterator[tuple[int, str, object]]:

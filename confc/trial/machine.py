@@ -29,12 +29,24 @@ class Interpreter(NamedTuple):
     runtimes: Mapping[str, str]  # each with its version, or "" where that is not known
 
 
+def default_pythons() -> list[str]:
+    """That of the active environment first, as confc itself often lives in one of its own."""
+    prefixes = filter(None, map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX")))
+    active = next((prefix for prefix in prefixes if _program(prefix)), sys.prefix)
+    own = os.path.realpath(active) == os.path.realpath(sys.prefix)
+    return [sys.executable] if own else [active, sys.executable]
+
+
+def _program(python: str) -> str | None:
+    inside = ("bin/python", "Scripts/python", "python.exe")
+    choices = [python, *(os.path.join(python, name) for name in inside)]
+    return next(filter(None, map(shutil.which, choices)), None)
+
+
 def examine(python: str, scratch: Path) -> Interpreter:
     """`python` is an interpreter, its name on PATH, or a virtual environment's folder."""
     python = os.path.expanduser(python)  # a shell leaves the ~ of TARGET=~/... alone
-    choices = [python, *(os.path.join(python, name) for name in ("bin/python", "Scripts/python"))]
-    found = next(filter(None, map(shutil.which, choices)), None)
-    if found is None:
+    if (found := _program(python)) is None:
         raise UsageError(f"--python: {python} is not a program", _PYTHON_HELP)
     # Not resolved: a virtual environment's interpreter is a link to one that lacks its packages.
     path = os.path.abspath(found)
@@ -97,6 +109,16 @@ def usable_cpus(root: Path = Path("/")) -> int:
             if len(words) == 2 and all(word.isdigit() for word in words):
                 limits.append(int(words[0]) // int(words[1]))
     return max(1, min(limits))
+
+
+def cpu_use(root: Path = Path("/")) -> tuple[int, float]:
+    """The CPUs of the affinity mask, and the seconds that they have worked. Only Linux tells."""
+    mask = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+    lines = re.findall(r"^cpu(\d+) (.+)", _text(root / "proc/stat"), re.MULTILINE)
+    rows = [list(map(int, ticks.split())) for number, ticks in lines if int(number) in mask]
+    # All but idle and iowait; the last is what a hypervisor gave to others.
+    ticks = sum(sum(row[:3] + row[5:8]) for row in rows)
+    return len(rows), ticks / os.sysconf("SC_CLK_TCK") if rows else 0
 
 
 def _text(path: Path) -> str:

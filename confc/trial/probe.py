@@ -1,7 +1,6 @@
 """Finds what works here, by running a tiny model wherever a runtime claims that it can."""
 
 import re
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +9,13 @@ from confc.diagnostics import Diagnostic, Origin, Report
 from confc.resolve.files import ModelFiles
 from confc.runtimes import FOLDER, runtimes
 from confc.trial.cases import Case, Feed
-from confc.trial.machine import Interpreter, examine, platform_setting, runtime_name
+from confc.trial.machine import (
+    Interpreter,
+    default_pythons,
+    examine,
+    platform_setting,
+    runtime_name,
+)
 from confc.trial.process import Failure, Worker, workspace
 from confc.trial.run import Job, Trial
 from confc.trial.table import TABLE
@@ -47,7 +52,8 @@ def probe(
 ) -> list[tuple[str, list[Finding]]]:
     """Each interpreter's path with its runtimes. Each of `pythons` is [TARGET=]PATH."""
     named = [re.fullmatch(r"(?:([A-Za-z][\w-]*)=)?(.*)", text, re.S) for text in pythons]
-    wanted = [(match[1], match[2]) for match in named if match] or [(None, sys.executable)]
+    wanted = [(match[1], match[2]) for match in named if match]
+    wanted = wanted or [(None, path) for path in default_pythons()]
     found = []
     taken: set[str] = set()
     with workspace() as scratch:

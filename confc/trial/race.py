@@ -5,6 +5,7 @@ In the final, the best few and the present settings are timed afresh, so that lu
 decides nothing.
 """
 
+import math
 import random
 import time
 from collections import Counter
@@ -21,6 +22,7 @@ HEAT_ROUNDS = 5
 HEAT_SECONDS = 2.5  # after which no further round of a heat begins
 FINALISTS = 3  # beside the present settings; each holds a process
 FINAL_ROUNDS = 60
+OVERTIME_ROUNDS = 4  # past the deadline, for one that is well ahead and not yet proved so
 VERY_SLOW = 1.6  # times the leader, after one round
 SLOW = 1.25  # times the leader, after three
 CONFIDENCE = 0.99
@@ -84,12 +86,15 @@ class Race:
         self.losses: Counter[tuple[str, object]] = Counter()
         self.untimed = {change for candidate in candidates for change in candidate.changes.items()}
 
-    def run(self, present: Runner, deadline: float) -> Candidate:
-        """The winner. Closes every runner, and raises Failure if the present settings fail."""
+    def run(self, present: Runner, deadline: float, sure: int = 1) -> Candidate:
+        """The winner. Closes every runner, and raises Failure if the present settings fail.
+
+        If there is any time at all, the first `sure` candidates are timed, however long it takes.
+        """
         self.running[self.present] = present
         self.present.status = "finalist"
         try:
-            self._heats(deadline)
+            self._heats(deadline, sure if self.clock() < deadline else 0)
             self.ahead = [candidate for candidate in self.running if candidate.relative < 1 / SLOW]
             self._final(deadline)
         finally:
@@ -101,14 +106,17 @@ class Race:
                 candidate.relative = rival.relative * factor
         return self._winner()
 
-    def _heats(self, deadline: float) -> None:
+    def _heats(self, deadline: float, sure: int) -> None:
         waiting = list(self.candidates[1:])
         least, most = (share * (deadline - self.clock()) for share in FINAL_SHARE)
         while waiting:
             leader = self._leader()
             final = INTERVAL_ROUNDS * self._round_time(skip_present=leader.relative < 0.5)
             kept = least if leader.relative * VERY_SLOW > 1 else min(max(final, least), most)
-            until = deadline - kept
+            # One that fails at once has told nothing, so it gets a stand-in or two.
+            failed = sum(candidate.status == "failed" for candidate in self.candidates)
+            owed = sure and len(self.candidates) - 1 - len(waiting) < sure + min(failed, 2)
+            until = math.inf if owed else deadline - kept
             if self.clock() >= until:
                 break
             candidate = min(waiting, key=lambda candidate: self._priority(candidate, leader))
@@ -190,7 +198,9 @@ class Race:
             skip_present = skip_present or self._beats_present(leader, by=0.5)
             compared = len(self._challengers()) + (0 if skip_present else 1)
             settled = number >= INTERVAL_ROUNDS and compared <= 1
-            if settled or self.clock() + self._round_time(skip_present) > deadline:
+            unproved = leader in self.ahead and self._winner() is self.present
+            late = self.clock() + self._round_time(skip_present) > deadline
+            if settled or (late and not (unproved and number < OVERTIME_ROUNDS)):
                 return
 
     def _round_time(self, skip_present: bool) -> float:

@@ -29,6 +29,11 @@ class Job(NamedTuple):
     skipped: str = ""  # why this machine can't attempt it
     guesses: tuple[Cases, ...] = ()  # all the made-up inputs, for a model that refuses the first
 
+    @property
+    def weighed(self) -> int:
+        """How many cases tune times: all real ones, or of made-up ones the usual shape."""
+        return len(self.cases) if self.cases[0].file else 1
+
 
 class Reference(NamedTuple):
     outputs: Path | None  # an .npz file
@@ -95,10 +100,10 @@ class Trial(Worker):
             failure.refused = step == "run" and not failure.hung
             raise
 
-    def start(self) -> None:
-        """Load the model, and run every case."""
+    def start(self, **options: object) -> None:
+        """Load the model, with these keywords, and run every case."""
         self.result.inputs = [case.title for case in self.job.cases]
-        options = {"root": str(self.job.unit.program.spec.parent.absolute())}
+        options["root"] = str(self.job.unit.program.spec.parent.absolute())
         if self.deployment.get("cache_dir") is not None:
             options["cache_dir"] = str(self.folder / "cache")
         self.ask("check", "checking the machine", module=str(self.module))
@@ -115,8 +120,9 @@ class Trial(Worker):
     def takes(self, cases: Cases) -> bool:
         return all(self.ask("takes", f"running {one.title}", tensors=one.tensors) for one in cases)
 
-    def time(self, seconds: float, least: int) -> list[float]:
-        return list(self.ask("time", "timing", seconds=seconds, least=least, most=1000))
+    def time(self, seconds: float, least: int, cases: int = 1) -> list[float]:
+        limits = {"seconds": seconds, "least": least, "most": 1000}
+        return list(self.ask("time", "timing", cases=cases, **limits))
 
     def save_outputs(self) -> Path:
         path = self.folder / "outputs.npz"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from confc.ir import Model
 from confc.pipeline import runtime_named
 from confc.resolve.files import ModelFiles
 from confc.rules.rows import Search
@@ -49,6 +50,12 @@ def _rows(unit: Unit) -> list[Search]:
     return sorted(rows, key=lambda row: "." in row.key)
 
 
+def without_load(unit: Unit, changes: Mapping[str, object]) -> Changes:
+    """Less those that only share the CPUs out differently, and so win on a busy machine."""
+    keys = {"threads", *(row.key for row in _rows(unit) if row.depends_on_load)}
+    return {key: value for key, value in changes.items() if key not in keys}
+
+
 def unset_values(unit: Unit) -> Changes:
     return {row.key: row.unset for row in _rows(unit) if row.unset is not None}
 
@@ -74,9 +81,11 @@ def _keeps_user_choices(present: Unit, other: Unit, changes: Mapping[str, object
     # Another backend would leave the options that the user wrote for this one idle.
     if not all(after.written(key) for key in before.settings if before.written(key)):
         return False
-    if after.model.path == before.model.path:
+    return may_replace(after.model, before.model, "precision" in changes)
+
+
+def may_replace(new: Model, old: Model, lower_precision: bool = False) -> bool:
+    """Another file must be there, and must not be a way to lower precision unasked."""
+    if new.path == old.path:
         return True
-    if not after.model.info:
-        return False
-    # Another file must not be a way to lower precision unasked.
-    return "precision" in changes or storage(after.model) in (storage(before.model), "fp32")
+    return bool(new.info) and (lower_precision or storage(new) in (storage(old), "fp32"))

@@ -1,34 +1,38 @@
-"""Races each deployment's candidates, each of which has to verify first."""
+"""Races each target's runtimes and each deployment's settings. Every candidate verifies first."""
 
-import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from itertools import groupby
 from statistics import median
 from typing import NamedTuple
 
-from confc.diagnostics import Report
-from confc.ir import Deployment, Program
+from confc.diagnostics import Diagnostic, Report, UsageError
+from confc.ir import Deployment, Program, Target
 from confc.trial.edit import write_winners
+from confc.trial.move import Move, move
 from confc.trial.process import Failure, workspace
 from confc.trial.race import Candidate, Race
 from confc.trial.run import Job, Measurement, Reference, Trial
-from confc.trial.space import Changes, candidates, needs
-from confc.trial.unit import Unit
+from confc.trial.space import Changes, candidates, needs, without_load
+from confc.trial.timing import Entry, Team, Track, TrialRunner
+from confc.trial.unit import Unit, vary
 from confc.trial.verify import Options, Verifier
-from confc.words import brief, listing
+from confc.words import brief, count, listing
 
-_TURN = 0.06  # seconds; short, so that both sides of a comparison meet the same noise
-_HUNG_AFTER = 30  # times a run of the present settings
+_RUNTIMES_SHARE = 0.4  # of a target's time
+_LEAST_SHARE = 0.5  # of a race's share of the budget, which it gets however slow the rest was
 
 # Is told the stage, and the candidate that has just been tried, if any.
 Progress = Callable[[str, Candidate | None], None]
 
 
 class TuneOptions(NamedTuple):
-    deadline: float  # on the clock of time.monotonic
+    budget: float  # seconds
     precisions: Sequence[str]  # to try as well
     write: bool  # put the winners into the spec, unless there is an error
     strict: bool  # or a warning
+    runtimes: bool = False  # try the others too
 
 
 class Tuning(NamedTuple):
@@ -36,6 +40,7 @@ class Tuning(NamedTuple):
     ranked: Sequence[Candidate] = ()  # the fastest first; then the failed, then the untried
     winner: Candidate | None = None
     tuned: Unit | None = None  # the winner's
+    busy: bool = False  # other work spoilt the timings
 
     @property
     def changes(self) -> Changes:
@@ -47,76 +52,226 @@ class Tuning(NamedTuple):
         return {candidate.status for candidate in self.ranked if candidate.changes} == {"untried"}
 
 
-class TrialRunner:
-    """A started trial whose outputs are right. It is paused between its turns."""
+class RuntimeChoice(NamedTuple):
+    """A target's race, in which a time is that of all its models."""
 
-    def __init__(self, trial: Trial, reference: Reference) -> None:
-        self.trial, self.reference, self.turns = trial, reference, 0
-        self.seconds = trial.time(0, 1)[0]  # warms the timed case up
-        trial.compare(reference)
-        trial.pause()
+    target: str
+    ranked: Sequence[Candidate]
+    winner: Candidate
+    present_ms: float
+    python: str  # that has the winner
+    dropped: Sequence[str]  # the keys that the winner does without
+    busy: bool
 
-    def turn(self) -> float:
-        # The first run after a pause finds the CPU's caches cold, which a quick model feels.
-        times = self.trial.time(_TURN, 2 if self.seconds < 2 * _TURN else 1)
-        self.turns += 1
-        if self.turns % 8 == 0:  # a race between threads spoils only some runs
-            self.trial.compare(self.reference)
-        self.trial.pause()
-        self.seconds = median(times[1:] or times)
-        return self.seconds
 
-    def close(self) -> None:
-        self.trial.close()
+class Outcome(NamedTuple):
+    tunings: Sequence[Tuning] = ()
+    choices: Sequence[RuntimeChoice] = ()
+    written: bool = False
 
 
 def tune(
     program: Program, options: Options, request: TuneOptions, report: Report, progress: Progress
-) -> tuple[list[Tuning], bool]:
-    """Each deployment's outcome, and whether the spec was changed."""
+) -> Outcome:
     original, tunings = program.spec.read_bytes(), []
     with workspace() as scratch:
-        verifier = Verifier(program, options, scratch, report)
-        left = sum(not job.skipped for job in verifier.jobs)
-        for job in verifier.jobs:
+        tuner = _Tuner(Verifier(program, options, scratch, report), request, original, progress)
+        for _, jobs in groupby(tuner.verifier.jobs, key=lambda job: job.unit.target.name):
+            tunings += tuner.tune_target(list(jobs))
+        winners = [(t.changes, t.tuned) for t in tunings if t.changes and t.tuned]
+        written = bool(winners) or tuner.content != original
+        written &= request.write and report.passes(request.strict)
+        if written:
+            edit = program.spec, original, options.overrides, winners
+            written = write_winners(*edit, report, tuner.content)
+        return Outcome(tunings, tuner.choices, written)
+
+
+class _Tuner:
+    def __init__(
+        self, verifier: Verifier, request: TuneOptions, content: bytes, progress: Progress
+    ) -> None:
+        self.verifier, self.request, self.progress = verifier, request, progress
+        self.report, self.overrides = verifier.report, verifier.options.overrides
+        self.content = content  # of the spec, with the targets that have moved so far
+        self.choices: list[RuntimeChoice] = []
+        self.end = time.monotonic() + request.budget
+        self.shares = self.left = float(sum(not job.skipped for job in verifier.jobs))
+
+    def tune_target(self, jobs: Sequence[Job]) -> list[Tuning]:
+        settle, share = self.verifier.references.settle, 1.0
+        jobs = [job if job.skipped else settle(job) for job in jobs]
+        known: Mapping[str, Entry] = {}
+        if self.request.runtimes and self._may_move(jobs):
+            known, share = self._choose_runtime(jobs), 1 - _RUNTIMES_SHARE
+        tunings = []
+        for job in jobs:
             if job.skipped:
                 tunings.append(Tuning(Measurement.of(job)))
-                continue
-            # Time that one deployment does not need goes to those after it.
-            deadline = time.monotonic() + (request.deadline - time.monotonic()) / left
-            left -= 1
-            tunings.append(_tune(verifier, job, request._replace(deadline=deadline), progress))
-        winners = [(t.changes, t.tuned) for t in tunings if t.changes and t.tuned]
-        if not (winners and request.write and report.passes(request.strict)):
-            return tunings, False
-        return tunings, write_winners(program.spec, original, options.overrides, winners, report)
+            elif entry := known.get(job.unit.deployment.name):
+                tunings.append(self._tune(entry.job, entry.reference, share))
+            else:
+                tunings.append(self._tune(job, None, share))
+        return tunings
+
+    def _deadline(self, share: float) -> float:
+        """Of the next race. Time that one does not need goes to those after it."""
+        now, least = time.monotonic(), _LEAST_SHARE * self.request.budget / self.shares
+        each, self.left = (self.end - now) / max(self.left, share), self.left - share
+        return now + share * max(each, least)
+
+    def _track(self) -> Track:
+        return Track(self.verifier.scratch, self.verifier.options.timeout)
+
+    def _may_move(self, jobs: Sequence[Job]) -> bool:
+        unit = jobs[0].unit
+        if any(argument.startswith("--model=") for argument in unit.program.arguments):
+            message = "--runtimes moves all the models of a target, so it can't go with --model"
+            raise UsageError(message, "choose with --target")
+        if skipped := [job.unit.deployment.name for job in jobs if job.skipped]:
+            why, help = f"{listing(skipped)} can't be run here", "see why it was skipped"
+        elif not self.verifier.other_runtimes(jobs[0]):
+            why, help = f"{jobs[0].python} has none", "install one, or name it with --python"
+        else:
+            return True
+        message = f"no other runtime is tried: {why}"
+        self.report.warning("not-tuned", message, help, unit.target.at("runtime"), unit.target)
+        return False
+
+    def _choose_runtime(self, jobs: Sequence[Job]) -> dict[str, Entry]:
+        """The winner's entries, by model. None if the target fails, which `_tune` then reports."""
+        target, track = jobs[0].unit.target, self._track()
+        self.progress(f"{target.name}: verifying the present runtime", None)
+        present, moves = Candidate({}), dict[Candidate, Move]()
+        pythons = self.verifier.other_runtimes(jobs[0])
+        field = [present, *(Candidate({"runtime": runtime}) for runtime in pythons)]
+        entries: dict[Candidate, list[Entry]] = {present: []}
+
+        def start(candidate: Candidate, deadline: float) -> Team:
+            runtime, spec = str(candidate.changes["runtime"]), jobs[0].unit.program.spec
+            try:
+                moves[candidate] = move(spec, self.content, self.overrides, target.name, runtime)
+            except ValueError as error:
+                raise Failure(str(error)) from None
+            entries[candidate] = []
+            for entry, moved in zip(entries[present], moves[candidate].units, strict=True):
+                if isinstance(unit := vary(moved, self.overrides, {}), Diagnostic):
+                    raise Failure(unit.message)
+                job = entry.job._replace(unit=unit, python=pythons[runtime])
+                entries[candidate].append(entry._replace(job=job))
+            return track.start(entries[candidate], deadline)
+
+        race = Race(field, start, lambda candidate: self.progress(f"{target.name}:", candidate))
+        try:
+            with ExitStack() as stack:
+                runners = []
+                for job in jobs:
+                    reference = self.verifier.references.find(job)
+                    trial = stack.enter_context(Trial(job, track.scratch, track.timeout))
+                    trial.start()
+                    runners.append(runner := TrialRunner(trial, reference))
+                    entries[present].append(Entry(job, _or_own(reference, trial), runner.seconds))
+                deadline = self._deadline(_RUNTIMES_SHARE * len(jobs))
+                winner = race.run(Team(runners, track.load), deadline, sure=len(field))
+        except Failure:
+            return {}
+        busy = self._is_busy(track, runners, target)
+        if busy and winner.changes and not track.does_less_work(entries[winner], entries[present]):
+            winner = present
+        if any(candidate.status == "untried" for candidate in field):
+            self._warn_of_budget(target)
+        self.content, _, dropped = moves.get(winner, (self.content, (), []))
+        milliseconds, python = median(present.times) * 1e3, entries[winner][0].job.python
+        choice = target.name, _ranked(field), winner, milliseconds, python, dropped, busy
+        self.choices.append(RuntimeChoice(*choice))
+        return {entry.job.unit.deployment.name: entry for entry in entries[winner]}
+
+    def _tune(self, job: Job, reference: Reference | None, share: float) -> Tuning:
+        deployment, report, precisions = job.unit.deployment, self.report, self.request.precisions
+        self.progress(f"{deployment.label}: verifying the present settings", None)
+        reference = reference or self.verifier.references.find(job)
+        with self.verifier.trial(job) as trial:
+            trial.start()
+            present = TrialRunner(trial, reference)
+            self.verifier.report_weak_proof(trial, reference)
+            proof = trial.result
+            if reference.outputs is None:
+                reference = _or_own(reference, trial)
+                proof = trial.judge(reference, Measurement.of(job))
+                trial.pause()
+            if precisions and not _may_lower_precision(trial, proof, report):
+                precisions = ()
+            tuning = self._race(present, reference, precisions, self._deadline(share))
+            if precisions and job.cases[0].file is None:
+                _suggest_inputs(tuning, deployment, report)
+            if tuning.tried_nothing:
+                self._warn_of_budget(deployment)
+            return tuning
+        return Tuning(trial.result)  # the present settings failed
+
+    def _race(
+        self, present: TrialRunner, reference: Reference, precisions: Sequence[str], deadline: float
+    ) -> Tuning:
+        job, result, track = present.trial.job, present.trial.result, self._track()
+        entries = {
+            Candidate(changes): [Entry(job._replace(unit=unit), reference, present.seconds)]
+            for changes, unit in candidates(job.unit, self.overrides, precisions)
+        }
+        field = list(entries)
+        unsupported: dict[tuple[object, ...], Failure] = {}
+
+        def start(candidate: Candidate, deadline: float) -> Team:
+            need = needs(entries[candidate][0].job.unit)
+            if known := unsupported.get(need):
+                raise known
+            try:
+                return track.start(entries[candidate], deadline)
+            except Failure as failure:
+                if failure.unsupported:
+                    unsupported[need] = failure
+                raise
+
+        def show(one: Candidate) -> None:
+            tried = sum(other.status != "untried" for other in field) - 1
+            if not one.problem or sum(other.problem == one.problem for other in field) == 1:
+                self.progress(f"{result.label}: {tried}/{len(field) - 1}", one)
+
+        winner = Race(field, start, show).run(Team([present], track.load), deadline)
+        result.median_ms = median(field[0].times) * 1e3 / job.weighed
+        if busy := len(field) > 1 and self._is_busy(track, [present], job.unit.deployment):
+            kept = without_load(entries[winner][0].job.unit, winner.changes)
+            alike = (one for one in field if one.changes == kept and one.status != "failed")
+            winner = next(alike, field[0])
+            if winner.changes and not track.does_less_work(entries[winner], entries[field[0]]):
+                winner = field[0]
+        return Tuning(result, _ranked(field), winner, entries[winner][0].job.unit, busy)
+
+    def _is_busy(
+        self, track: Track, runners: Sequence[TrialRunner], on: Target | Deployment
+    ) -> bool:
+        on_cpu = (one.trial for one in runners if one.trial.deployment.get("device") == "cpu")
+        load, threads = track.load, [trial.result.info.get("threads") or 1 for trial in on_cpu]
+        if busy := load.spoils(max(threads, default=1)):
+            message = f"the machine was busy: other work took {load.others:.1f} of its "
+            message += f"{count(load.cpus, 'CPU')}, so only a large saving of CPU time can win"
+            self.report.warning("not-tuned", message, "tune again when it is quiet", on.at(), on)
+        return busy
+
+    def _warn_of_budget(self, on: Target | Deployment) -> None:
+        message = "the budget ran out before any candidate was tried"
+        help = "raise --budget, or tune fewer deployments at a time with --target and --model"
+        self.report.warning("not-tuned", message, help, on.at(), on)
 
 
-def _tune(verifier: Verifier, job: Job, request: TuneOptions, progress: Progress) -> Tuning:
-    deployment, report = job.unit.deployment, verifier.report
-    progress(f"{deployment.label}: verifying the present settings", None)
-    job = verifier.references.settle(job)
-    reference = verifier.references.find(job)
-    with verifier.trial(job) as trial:
-        trial.start()
-        present = TrialRunner(trial, reference)
-        verifier.report_weak_proof(trial, reference)
-        proof = trial.result
-        if reference.outputs is None:
-            reference = Reference(trial.save_outputs(), "the present settings")
-            proof = trial.judge(reference, Measurement.of(job))
-            trial.pause()
-        if request.precisions and not _may_lower_precision(trial, proof, report):
-            request = request._replace(precisions=())
-        tuning = _race(verifier, present, reference, request, progress)
-        if request.precisions and job.cases[0].file is None:
-            _suggest_inputs(tuning, deployment, report)
-        if tuning.tried_nothing:
-            message = "the budget ran out before any candidate was tried"
-            help = "raise --budget, or tune fewer deployments at a time with --target and --model"
-            report.warning("not-tuned", message, help, deployment.at(), deployment)
-        return tuning
-    return Tuning(trial.result)  # the present settings failed
+def _or_own(reference: Reference, trial: Trial) -> Reference:
+    if reference.outputs is None:
+        reference = Reference(trial.save_outputs(), "the present settings")
+        trial.pause()
+    return reference
+
+
+def _ranked(field: Sequence[Candidate]) -> list[Candidate]:
+    return sorted(field, key=lambda c: (not c.timed, c.status == "untried", c.relative))
 
 
 def _may_lower_precision(trial: Trial, proof: Measurement, report: Report) -> bool:
@@ -140,45 +295,3 @@ def _suggest_inputs(tuning: Tuning, deployment: Deployment, report: Report) -> N
         message = f"{listing(lowered)} failed on made-up inputs, and may pass on real ones"
         help = f"pass real data: --inputs {deployment.name}=FILE.npz"
         report.note("not-tuned", message, help, deployment.at(), deployment)
-
-
-def _race(
-    verifier: Verifier,
-    present: TrialRunner,
-    reference: Reference,
-    request: TuneOptions,
-    progress: Progress,
-) -> Tuning:
-    job, result = present.trial.job, present.trial.result
-    space = candidates(job.unit, verifier.options.overrides, request.precisions)
-    units = {Candidate(changes): unit for changes, unit in space}
-    unsupported: dict[tuple[object, ...], Failure] = {}
-
-    def start(candidate: Candidate, deadline: float) -> TrialRunner:
-        unit = units[candidate]
-        if known := unsupported.get(needs(unit)):
-            raise known
-        trial = Trial(job._replace(unit=unit), verifier.scratch, verifier.options.timeout)
-        try:
-            trial.deadline = deadline
-            trial.start()
-            trial.timeout = min(trial.timeout, 10 + _HUNG_AFTER * present.seconds)
-            runner = TrialRunner(trial, reference)
-            trial.deadline = math.inf
-        except BaseException as error:
-            trial.close()
-            if isinstance(error, Failure) and error.unsupported:
-                unsupported[needs(unit)] = error
-            raise
-        return runner
-
-    def show(candidate: Candidate) -> None:
-        tried = sum(other.status != "untried" for other in units) - 1
-        if not candidate.problem or sum(other.problem == candidate.problem for other in units) == 1:
-            progress(f"{result.label}: {tried}/{len(units) - 1}", candidate)
-
-    race = Race(list(units), start, show)
-    winner = race.run(present, request.deadline)
-    result.median_ms = median(race.present.times) * 1e3
-    ranked = sorted(units, key=lambda c: (not c.timed, c.status == "untried", c.relative))
-    return Tuning(result, ranked, winner, units[winner])

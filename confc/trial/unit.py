@@ -15,6 +15,7 @@ class Unit(NamedTuple):
     program: Program
     target: Target
     deployment: Deployment
+    text: str | None = None  # of the spec, where that is not what its file holds
 
     @property
     def file(self) -> Path:
@@ -58,7 +59,9 @@ def vary(
         f"{cell}.{show_key(key_path(key))}={show(value)}" for key, value in changes.items()
     )
     only = {"targets": [target.name], "models": [model]}
-    found = compile_units(unit.program.spec, overrides=overrides, files=files, **only)
+    found = compile_units(
+        unit.program.spec, text=unit.text, overrides=overrides, files=files, **only
+    )
     if isinstance(found, Diagnostic):
         return found
     # The target's other models may have brought variables into the process.
@@ -99,4 +102,4 @@ def compile_units(spec: Path, **options: Any) -> list[Unit] | Diagnostic:
     program = analyse(spec, report, **options)
     if program is None or report.failed:
         return next(found for found in report.diagnostics() if found.severity == "error")
-    return units(program)
+    return [unit._replace(text=options.get("text")) for unit in units(program)]

@@ -1,7 +1,6 @@
 """Runs each deployment's generated code, and compares its outputs with the reference."""
 
 import re
-import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -16,9 +15,9 @@ from confc.pipeline import runtime_named
 from confc.rules.vocabulary import answers
 from confc.runtimes import runtimes
 from confc.spec.layers import read_spec
-from confc.trial.cases import from_file
+from confc.trial.cases import files_for, from_file
 from confc.trial.guesses import guesses, in_numpy
-from confc.trial.machine import Interpreter, examine, runtime_name, this_platform
+from confc.trial.machine import Interpreter, default_pythons, examine, runtime_name, this_platform
 from confc.trial.process import Failure, workspace
 from confc.trial.references import References, unfit
 from confc.trial.run import Job, Measurement, Reference, Trial, lower_precision
@@ -33,7 +32,7 @@ _SEE_PROBE = "confc probe shows what works here, and verbose = true turns the ru
 
 class Options(NamedTuple):
     pythons: Sequence[str]  # each [TARGET=]PATH
-    inputs: Sequence[str]  # each MODEL=FILE
+    inputs: Sequence[str]  # each [MODEL=]PATH
     overrides: Sequence[str]
     timeout: float
 
@@ -61,17 +60,25 @@ class Verifier:
             if target and len(set(pythons[target])) > 1:
                 raise UsageError(f"--python names two interpreters for {target}", "keep one")
         self._inputs: dict[str, list[Path]] = {}
+        recorded = False
         for text in options.inputs:
             model, path = _split("--inputs", text, "model", spec.models)
-            if model is None:
-                raise UsageError(f"--inputs {text} names no model", "write --inputs MODEL=FILE.npz")
-            self._inputs.setdefault(model, []).append(Path(path).expanduser())
-        self._pythons = {None: [sys.executable], **pythons}
+            recorded |= model is None
+            for name, files in files_for(model, Path(path).expanduser(), spec.models).items():
+                self._inputs.setdefault(name, []).extend(files)
+        self._pythons = {None: default_pythons(), **pythons}
+        self._named = pythons
         paths = dict.fromkeys(path for some in self._pythons.values() for path in some)
         self._interpreters = {path: examine(path, scratch) for path in paths}
         self.references = References(self._interpreters.values(), scratch, options.timeout)
         # Every job first, so that a wrong --inputs shows before anything slow.
         self.jobs = [self._job(unit) for unit in units(program)]
+        for job in self.jobs:
+            if recorded and job.guesses and not job.skipped:
+                deployment = job.unit.deployment
+                message = f"nothing was recorded for {deployment.name}, so its inputs are made up"
+                help = "record a request that reaches this model"
+                report.note("weak-proof", message, help, deployment.at(), deployment)
         if all(job.skipped for job in self.jobs):
             report.error("nothing-ran", "every deployment was skipped", _GIVE_PYTHON, Origin())
 
@@ -110,6 +117,18 @@ class Verifier:
 
         paths = self._pythons.get(target.name, self._pythons[None])
         return min((self._interpreters[path] for path in paths), key=distance)
+
+    def other_runtimes(self, job: Job) -> dict[str, str]:
+        """Each as a spec writes it, with its interpreter: one that was named, else the job's."""
+        target = job.unit.target
+        named = self._named.get(target.name) or self._named.get(None)
+        own = self._interpreter_for(target)
+        found: dict[str, str] = {}
+        for interpreter in (own, *(self._interpreters[path] for path in named or ())):
+            for name, version in interpreter.runtimes.items():
+                found.setdefault(runtime_name(name, version), interpreter.path)
+        del found[runtime_name(target.runtime, own.runtimes[target.runtime])]
+        return found
 
     @contextmanager
     def trial(self, job: Job) -> Iterator[Trial]:

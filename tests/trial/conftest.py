@@ -22,3 +22,11 @@ def _clean_environment(request, monkeypatch):
         return popen(command, **options)
 
     monkeypatch.setattr(process.subprocess, "Popen", start)
+
+
+@pytest.fixture(autouse=True)
+def _quiet_machine(monkeypatch):
+    """Whatever else runs beside the tests, and whichever environment they are started from."""
+    monkeypatch.setattr("confc.trial.timing.Load.spoils", lambda *_: False)
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+        monkeypatch.delenv(name, raising=False)

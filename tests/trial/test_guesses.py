@@ -96,3 +96,17 @@ def test_a_file_that_does_not_fit(tmp_path, arrays, words):
     with pytest.raises(UsageError) as raised:
         from_file(unit_of(tmp_path, "string[1] a, optional(float[1]) b"), tmp_path / "x.npz")
     assert words in raised.value.message
+
+
+@pytest.mark.parametrize(
+    ("extra", "largest"),
+    [
+        ("", []),
+        ("dims.n = { min = 1, opt = 1, max = 4 }", [[[4, 64]]]),
+        ("inputs.x = { min = [1, 32], opt = [1, 64], max = [2, 99] }", [[[2, 99]]]),
+    ],
+)
+def test_a_side_files_maximum_is_not_run(tmp_path, extra, largest):
+    ranges = "{trt_dynamic_shapes: {x: [[1, 32], [1, 64], [8, 4000]]}}"
+    (tmp_path / "inference.yml").write_text(f"Hpi: {{backend_configs: {{paddle_infer: {ranges}}}}}")
+    assert shapes(unit_of(tmp_path, "float[n, w] x", extra)) == [[[1, 64]], [[1, 32]], *largest]

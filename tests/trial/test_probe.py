@@ -3,8 +3,9 @@ import json
 import pytest
 import tomli
 
+from confc.trial.fitting import fit
 from confc.trial.machine import runtime_name
-from tests.harness import MODELS, check, confc, environment
+from tests.harness import MODELS, check, confc, environment, write_spec
 from tests.trial.support import tampered
 
 
@@ -77,3 +78,24 @@ def test_wrong_outputs_get_no_table(tmp_path):
     found = json.loads(done.stdout)
     assert found["targets"] == {}
     assert "wrong outputs" in found["runtimes"][0]["attempts"][0]["problem"]
+
+
+def test_tables_are_fitted_to_the_spec_that_they_join(tmp_path):
+    paths = {"json": "tiny-pir4", "onnx": "tiny.onnx"}
+    text = "".join(f"[models.{name}]\npath = '{MODELS / path}'\n" for name, path in paths.items())
+    paddle, ort = {"runtime": "paddle@3.3"}, {"runtime": "onnxruntime@1.32"}
+    text += '[targets.old]\nruntime = "paddle@3.3"\nonly = ["json"]\nallow = ["unused-model"]'
+    tables = {"old": paddle, "ort": ort, "engine": {**paddle, "engine": "openvino"}}
+    fitted, misfits = fit(write_spec(tmp_path, text), tables)
+    assert (fitted["ort"], list(misfits)) == ({**ort, "only": ["onnx"]}, ["old", "engine"])
+
+
+@pytest.mark.runtime
+def test_its_output_can_be_added_to_a_spec_of_json_models(tmp_path, monkeypatch):
+    text = f"[models.net]\npath = '{MODELS / 'tiny-pir4'}'\n"
+    monkeypatch.chdir(write_spec(tmp_path, text).parent)
+    monkeypatch.setenv("VIRTUAL_ENV", str(environment("paddle-3.3").python.parents[1]))
+    added = confc("probe").stdout
+    assert list(tomli.loads(added)["targets"]) == ["paddle-cpu"]
+    assert "# [targets.paddle-cpu-openvino]" in added
+    assert check(tmp_path, text + added) == []

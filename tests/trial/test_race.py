@@ -133,3 +133,9 @@ def test_intervals_are_the_sign_tests():
 
 def test_percentile():
     assert [percentile(range(1, n + 1), 95) for n in (1, 10, 20, 100)] == [1, 10, 19, 95]
+
+
+def test_a_candidate_is_timed_even_if_its_start_outlasts_the_budget():
+    machine = Machine(0, lambda changes, _: 0.1 if changes else 0.3)
+    assert machine.race(space(a=[0, 1, 2]), budget=1).changes == {"a": 1}
+    assert machine.candidates[2].status == "untried"

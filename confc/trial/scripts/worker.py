@@ -39,7 +39,7 @@ class Steps:
         self.arrays: dict[str, Any] = {}
         self.feeds: list[dict[str, Any]] = []
         self.outputs: list[list[Any]] = []  # of each case
-        self.latest: list[Any] = []  # of the last timed run, which is of the first case
+        self.latest: dict[int, list[Any]] = {}  # of the last timed run of each case
 
     def installed(self, packages: dict[str, list[str]]) -> dict[str, Any]:
         """The runtimes and their versions, without importing any; "" where no wheel says."""
@@ -98,16 +98,20 @@ class Steps:
         except Exception:
             return False
 
-    def time(self, seconds: float, least: int, most: int) -> list[float]:
-        """The seconds that each of several runs of the first case takes."""
-        run, feed, clock = self.model.run, self.feeds[0], time.perf_counter
+    def time(self, seconds: float, least: int, most: int, cases: int) -> list[float]:
+        """The seconds that each of several passes through the first few cases takes."""
+        run, feeds, clock = self.model.run, list(enumerate(self.feeds[:cases])), time.perf_counter
         times: list[float] = []
         end = clock() + seconds
         while len(times) < least or (len(times) < most and clock() < end):
             started = clock()
-            self.latest = run(feed)
+            for case, feed in feeds:
+                self.latest[case] = run(feed)
             times.append(clock() - started)
         return times
+
+    def cpu_time(self) -> float:
+        return time.process_time()
 
     def memory(self) -> int | None:
         """The most bytes that this process has had resident."""
@@ -131,7 +135,7 @@ class Steps:
 
     def compare(self, path: str, names: list[str], outliers: float) -> Any:
         # Some faults show only in later runs, once the runtime's caches are filled.
-        runs = [*enumerate(self.outputs), *([(0, self.latest)] if self.latest else [])]
+        runs = [*enumerate(self.outputs), *self.latest.items()]
         return self.arrays["compare"](path, runs, names, outliers)
 
     def values(self) -> list[list[float]]:

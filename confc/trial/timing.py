@@ -1,0 +1,138 @@
+"""Trials that take turns at being timed, and what other work on the machine did to their times."""
+
+import math
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from confc.trial import machine
+from confc.trial.process import Failure
+from confc.trial.run import Job, Reference, Trial
+
+_TURN = 0.06  # seconds; short, so that both sides of a comparison meet the same noise
+_HUNG_AFTER = 30  # times a run of the present settings
+_FREE = 0.8  # of the CPUs that a deployment uses; with less to spare, the machine is busy
+_LESS_WORK, _WORK_ROUNDS = 0.8, 3
+
+
+class Load:
+    """What other processes took of the CPUs while trials were timed."""
+
+    def __init__(self) -> None:
+        self.cpus, self.seconds, self.taken = 0, 0.0, 0.0
+
+    @property
+    def others(self) -> float:
+        """In CPUs."""
+        return max(0, self.taken / self.seconds) if self.seconds else 0
+
+    def spoils(self, threads: int) -> bool:
+        needed = min(threads, machine.usable_cpus())
+        return bool(self.cpus) and self.cpus - self.others < _FREE * needed
+
+
+class TrialRunner:
+    """A started trial whose outputs are right. It is paused between its turns."""
+
+    def __init__(self, trial: Trial, reference: Reference) -> None:
+        self.trial, self.reference, self.turns = trial, reference, 0
+        self.load = Load()
+        self.work = 0.0  # the CPU time of a pass in the last turn
+        self.seconds = trial.time(0, 1, trial.job.weighed)[0]  # warms the timed cases up
+        trial.compare(reference)
+        trial.pause()
+
+    def turn(self) -> float:
+        """The seconds of one pass through the timed cases."""
+        trial, load = self.trial, self.load
+        own, started, (_, worked) = self._cpu_time(), time.monotonic(), machine.cpu_use()
+        # The first run after a pause finds the CPU's caches cold, which a quick model feels.
+        times = trial.time(_TURN, 2 if self.seconds < 2 * _TURN else 1, trial.job.weighed)
+        own = self._cpu_time() - own
+        load.cpus, now = machine.cpu_use()
+        load.seconds += time.monotonic() - started
+        load.taken += now - worked - own
+        self.turns += 1
+        if self.turns % 8 == 0:  # a race between threads spoils only some runs
+            trial.compare(self.reference)
+        trial.pause()
+        self.seconds, self.work = median(times[1:] or times), own / len(times)
+        return self.seconds
+
+    def close(self) -> None:
+        self.trial.close()
+
+    def _cpu_time(self) -> float:
+        return float(self.trial.ask("cpu_time", "timing"))
+
+
+class Entry(NamedTuple):
+    """A job, with what it is held to."""
+
+    job: Job
+    reference: Reference
+    seconds: float  # of a pass with the present settings
+
+
+class Team:
+    """One or more deployments, which are timed as one."""
+
+    def __init__(self, runners: Sequence[TrialRunner], load: Load) -> None:
+        self.runners = runners
+        for runner in runners:
+            runner.load = load
+
+    def turn(self) -> float:
+        return sum(runner.turn() for runner in self.runners)
+
+    def close(self) -> None:
+        for runner in self.runners:
+            runner.close()
+
+
+class Track:
+    """Starts the teams of one race."""
+
+    def __init__(self, scratch: Path, timeout: float) -> None:
+        self.scratch, self.timeout, self.load = scratch, timeout, Load()
+
+    def start(self, entries: Sequence[Entry], deadline: float = math.inf, **options: int) -> Team:
+        """May raise Failure or OutOfTime. The options are those of generated `load`."""
+        runners = []
+        with ExitStack() as stack:
+            for job, reference, seconds in entries:
+                trial = stack.enter_context(Trial(job, self.scratch, self.timeout))
+                trial.deadline = deadline
+                try:
+                    trial.start(**options)
+                    trial.timeout = min(trial.timeout, 10 + _HUNG_AFTER * seconds)
+                    runners.append(TrialRunner(trial, reference))
+                except Failure as failure:
+                    if len(entries) > 1:
+                        failure.message = f"{job.unit.deployment.name}: {failure.message}"
+                    raise
+                trial.deadline = math.inf
+            stack.pop_all()
+        return Team(runners, self.load)
+
+    def does_less_work(self, new: Sequence[Entry], old: Sequence[Entry]) -> bool:
+        """By CPU time on one thread, which neither waiting nor spinning adds to."""
+        if any(entry.job.unit.deployment.get("device") != "cpu" for entry in old):
+            return False
+        try:
+            with (
+                closing(self.start(new, threads=1)) as ours,
+                closing(self.start(old, threads=1)) as theirs,
+            ):
+                ratios = [_work(ours) / _work(theirs) for _ in range(_WORK_ROUNDS)]
+        except Failure:
+            return False
+        return median(ratios) < _LESS_WORK
+
+
+def _work(team: Team) -> float:
+    team.turn()
+    return sum(runner.work for runner in team.runners)
