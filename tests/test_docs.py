@@ -9,7 +9,7 @@ import tomli
 
 import confc as library
 from confc.cli.parser import COMMANDS
-from tests.harness import MODELS, ROOT, confc, write_spec
+from tests.harness import MODELS, ROOT, confc, graphs, write_spec
 from tools import reference
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,6 +34,9 @@ def test_generated_tables_are_current_and_links_lead_somewhere(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_specs_in_the_docs_compile(tmp_path, page):
+    if page.name == "serving.md":  # a repository can't be built without the model's signature
+        graph = graphs.parse("(float[batch_size] x) => (float[batch_size] y) { y = Neg (x) }")
+        (tmp_path / "minilm.onnx").write_bytes(graph.SerializeToString())
     for text in blocks(page, "toml"):
         data = tomli.loads(text)
         if {"models", "targets"} <= data.keys() and "templates" not in data:

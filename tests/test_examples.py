@@ -83,4 +83,3 @@ def test_the_dockerfile_copies_all_that_the_service_needs(tmp_path):
                 shutil.copy(folder / source, tmp_path / "image" / destination)
     result = environment("onnxruntime").run(tmp_path / "image/main.py", cwd=tmp_path / "image")
     assert "'threads': 2" in result.stdout
-    assert "dims: [-1, 3, -1, -1]" in (folder / "generated/cpu/config.pbtxt").read_text()

@@ -17,7 +17,7 @@ _TITLES = {"python": "Python", "cpp": "C++"}
 def check_names(program: Program, report: Report) -> None:
     _check_collisions("target", program.targets, report)
     for target in program.targets:
-        emit = program.schema.value_of(target.settings, "emit")
+        emit = program.schema.with_languages(program.schema.value_of(target.settings, "emit"))
         languages = tuple(language for language in _TITLES if language in emit)
         named = [("target", target.name, target.origin)]
         named += [("model", model.name, model.origin) for model in target.deployments]

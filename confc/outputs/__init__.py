@@ -9,6 +9,7 @@ from confc.outputs.base import Job, Output
 from confc.outputs.cmake import CMake
 from confc.outputs.code import AddedFile, Code
 from confc.outputs.env import EnvFile
+from confc.outputs.triton import Triton
 from confc.runtimes import load_runtime
 from confc.spec.schema import Extension
 from confc.write import OutputFile
@@ -24,12 +25,15 @@ OUTPUTS: dict[str, tuple[Output, tuple[str, ...]]] = {
     "systemd": (EnvFile("systemd", "{name}.systemd.env"), ()),
     "powershell": (EnvFile("powershell", "{name}.ps1"), ("pwsh", "ps1")),
     "configmap": (EnvFile("configmap", "{name}.configmap.yaml"), ()),
+    "triton": (Triton(), ()),
 }
 
 
 def extensions() -> Iterator[Extension]:
     for word, (output, spellings) in OUTPUTS.items():
-        yield Extension(output.schemas, {"emit": (word,)}, {"emit": dict.fromkeys(spellings, word)})
+        words, others = {"emit": (word,)}, {"emit": dict.fromkeys(spellings, word)}
+        languages = {word: output.embeds} if output.embeds else {}
+        yield Extension(output.schemas, words, others, languages=languages)
 
 
 class Outputs:

@@ -23,6 +23,7 @@ class Job:
     runtime: Runtime
     folder: Path | None = None  # where its files will lie, if not in the usual place
     names: set[str] = field(default_factory=set)  # in its folder so far, in folded case
+    packed: bool = False  # the files will lie with the models, and far from the spec
 
     @cached_property
     def context(self) -> dict[str, Any]:
@@ -40,6 +41,7 @@ class Output(Protocol):
     """One word of `emit`, a file that a runtime adds, or the spec's own templates."""
 
     schemas: tuple[str, ...] = ()  # its tables of settings, each described by schemas/NAME.json
+    embeds: str = ""  # the language of a loader inside its files, which is checked as if emitted
 
     def honours(self, job: Job, deployment: Deployment) -> Collection[str]:
         """The settings that reach its files."""

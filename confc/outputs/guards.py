@@ -14,6 +14,7 @@ from confc.words import show
 # Keys that have no bearing on what a cached engine or an optimised model holds.
 _UNKEYED = {"path", "params", "cache_dir", "threads", "profile", "verbose", "allow", "tolerance"}
 _UNKEYED |= {"emit", "extends", "only", "workers", "outputs", "warmup", "map_weights"}
+_UNKEYED |= {"triton.backend", "triton.max_batch", "triton.queue_delay"}
 _WIDE = ("int64", "uint64", "uint32", "float64")
 
 

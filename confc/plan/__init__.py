@@ -20,10 +20,11 @@ Planned = dict[Deployment, list[Call]]
 def plan(target: Target, runtime: Runtime, others: Collection[str], report: Report) -> Target:
     """`others` are the settings that belong to outputs, and so need no call."""
     planned = {d: Calls(runtime).of(d, answers(d)) for d in target.deployments}
-    wanted = (name for name in LANGUAGES if name in target.emit)
+    wanted = (name for name in LANGUAGES if name in runtime.schema.with_languages(target.emit))
     lost = [n for n in wanted if not _reaches_hardware(n, planned, target, runtime, report)]
     emit = tuple(word for word in target.emit if word not in lost)
-    languages: list[str] = [name for name in emit if name in runtime.about.languages]
+    words = dict.fromkeys([*emit, *sorted(runtime.schema.with_languages(emit))])
+    languages: list[str] = [name for name in words if name in runtime.about.languages]
     deployments = []
     for deployment, calls in planned.items():
         calls = [call for call in calls if _keeps(call, languages, deployment, runtime, report)]

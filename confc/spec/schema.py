@@ -31,6 +31,7 @@ class Extension(NamedTuple):
     words: Mapping[str, tuple[str, ...]] = {}  # by x-words
     spellings: Mapping[str, Mapping[str, str]] = {}
     concerns: Mapping[str, tuple[Mapping[str, Any], ...]] = {}  # where a shared setting applies too
+    languages: Mapping[str, str] = {}  # the words of `emit` whose files hold a loader, and in which
 
 
 class Key(NamedTuple):
@@ -99,6 +100,11 @@ class SpecSchema:
 
     def value_of(self, settings: Settings, name: str) -> Any:
         return settings[name].value if name in settings else self.defaults[name]
+
+    def with_languages(self, emit: Sequence[str]) -> set[str]:
+        """These words of `emit`, and the languages of the loaders inside their files."""
+        held = (extension.languages.items() for extension in self._extensions)
+        return {*emit, *(language for pairs in held for word, language in pairs if word in emit)}
 
     def _key(self, name: str) -> Key:
         """The key that a dotted name is, or the open table that it is an entry of.

@@ -50,6 +50,12 @@ RECIPES = {
     ),
     "lite": Recipe(("3.10",), "paddlelite.lite", ("paddlelite==2.13rc0", "numpy<2", "setuptools")),
     "lite-2.12": Recipe(("3.7",), "paddlelite.lite", ("paddlelite==2.12", "numpy", "setuptools")),
+    # The wheel of PyTriton holds the server and its Python backend, and brings tritonclient.
+    "triton": Recipe(
+        ("3.11", "3.12"),
+        "tritonclient.http",
+        ("nvidia-pytriton==0.7.0", "onnxruntime==1.32.0", "openvino==2026.5.1"),
+    ),
     "hub": Recipe(("3.11", "3.12", "3.13"), "huggingface_hub", ("huggingface-hub==2.8.0",)),
     # The oldest Python that generated code promises to run on, with no runtime.
     "python-3.7": Recipe(("3.7",), "numpy", ("numpy",)),

@@ -60,8 +60,9 @@ def test_a_template_carries_what_it_reads(tmp_path, template, expected):
 def test_the_service_example_without_its_loader():
     changes = ['--set=targets.cpu.emit=["env"]', "--set=targets.cpu.ort.optimization=basic"]
     done = confc("check", ROOT / "examples/service/confc.toml", "--json", *changes)
-    (found,) = json.loads(done.stdout)["diagnostics"]
-    assert found["message"].startswith("ort.optimization has no effect")
+    found = json.loads(done.stdout)["diagnostics"]
+    idle = [one["message"].partition(" has no effect")[0] for one in found]
+    assert sorted(idle) == ["ort.optimization", "threads"]
 
 
 @pytest.mark.parametrize(
