@@ -1,4 +1,4 @@
-"""Hold tune, confc's defaults and generated `run` to their figures, on PP-OCRv4.
+"""Hold tune and confc's defaults to their figures, on PP-OCRv4.
 
     .venv/bin/python tools/benchmark_tune.py [RUNTIME or MODEL ...] [--results FILE.json]
 
@@ -26,7 +26,6 @@ from confc.diagnostics import Report
 from confc.outputs.engine import OPTIONS
 from confc.pipeline import analyse
 from confc.trial import machine
-from confc.trial.edit import cell_text
 from confc.trial.process import Failure, workspace
 from confc.trial.run import Trial
 from confc.trial.space import candidates
@@ -35,13 +34,13 @@ from confc.trial.timing import TrialRunner
 from confc.trial.unit import assignments
 from confc.trial.verify import Options, Verifier
 from confc.words import show
-from tests.harness import build, confc, environment, ppocr, write_spec
+from tests.harness import confc, environment, ppocr, write_spec
 from tests.harness.processes import NO_TELEMETRY
 
 TABLE = tomli.loads(Path(__file__).with_suffix(".toml").read_text())
 RUNTIMES = TABLE["runtimes"]
 MODELS = ("det", "rec", "cls")
-SEARCH_ROUNDS, PROCESSES, ROUNDS, PAIRS = 10, 5, 12, 300
+SEARCH_ROUNDS, PROCESSES, ROUNDS = 10, 5, 12
 
 
 def in_turns(runners, rounds, seconds=60):
@@ -140,11 +139,6 @@ def measure(runtime, name, scratch):
             field = {s: stack.enter_context(contextlib.closing(start(*sides[s]))) for s in sides}
             for side, times in in_turns(field, ROUNDS).items():
                 row["times"][side] += times
-    if name == "det":
-        # With the tuned settings, where a fixed cost weighs most.
-        generated = build(scratch, text + cell_text("t", name, tuned["winner"]))
-        script = runtime["by_hand"] + TABLE["overhead"]
-        row["overhead"] = env.json(script, sample.npy, str(PAIRS), path=generated / "t")
     return row
 
 

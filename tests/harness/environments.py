@@ -57,6 +57,11 @@ RECIPES = {
         ("nvidia-pytriton==0.7.0", "onnxruntime==1.32.0", "openvino==2026.5.1"),
     ),
     "hub": Recipe(("3.11", "3.12", "3.13"), "huggingface_hub", ("huggingface-hub==2.8.0",)),
+    "two-paddles": Recipe(
+        ("3.10",),
+        "fastdeploy",
+        ("fastdeploy-python==1.0.7", "numpy<2", "opencv-python<4.11", *_paddle("2.6.2").pins),
+    ),
     # The oldest Python that generated code promises to run on, with no runtime.
     "python-3.7": Recipe(("3.7",), "numpy", ("numpy",)),
 }

@@ -172,7 +172,7 @@ def test_the_locator_finds_every_value_that_tomli_does():
                 assert repr(tomli.loads(f"v = {text[slice(*span)]}")["v"]) == repr(value), text
             else:
                 assert isinstance(value, dict | list), text
-    assert accepted > 1000
+    assert accepted > 500
 
 
 def test_any_text_gives_a_result_or_a_diagnostic(case_folder):

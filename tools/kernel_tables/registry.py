@@ -106,7 +106,9 @@ def _simplified(facts: set[Fact]) -> set[Fact]:
         return {place: set(types.split(",")) for place, types in pairs}
 
     def covers(wide: Fact, narrow: Fact) -> bool:
-        if wide[:3] != narrow[:3] or wide == narrow:
+        if wide[0] != narrow[0] or not wide[1] <= narrow[1] <= narrow[2] <= wide[2]:
+            return False
+        if wide == narrow:
             return False
         some = needs(narrow)
         return all(place in some and some[place] <= types for place, types in needs(wide).items())
@@ -120,27 +122,37 @@ def _inlined(
     """The types for which an op has no kernel, and loads as the ops that it is made of."""
     cases, onnxs = [], {(schema.name, schema.since) for schema in standard()}
     for schema, last in spans(s for s in schemas if s.domain in ("", "com.microsoft")):
-        key = schema.name, schema.since
+        key, newest = (schema.name, schema.since), min(last, limits[schema.domain])
         complete = Fact(schema.name, schema.since, last, "runs") in known
         if (key in functions() or key not in onnxs) and not complete:
             names = dict.fromkeys(name for name, option in schema.inputs if option != "optional")
             pairs = [(p, t) for p in names for t in sorted(schema.allowed(p) & CODES.keys())]
-            opsets = {schema.since, min(last, limits[schema.domain])}
-            cases += [(schema, last, *pair, opset) for pair in pairs for opset in opsets]
-    probes = [Probe(bare_model(schema, opset, {p: t})) for schema, _, p, t, opset in cases]
-    found: dict[tuple[str, int], tuple[Schema, int, dict[str, set[str]]]] = {}
+            # A fixed body serves only some opsets, such as the one that it was written in.
+            each = [(n, n, last if n == newest else n) for n in range(schema.since, newest + 1)]
+            ends = [(opset, schema.since, last) for opset in {schema.since, newest}]
+            opsets = each if functions().get(key) == "fixed" else ends
+            cases += [(schema, *pair, *opset) for pair in pairs for opset in opsets]
+    probes = [Probe(bare_model(schema, opset, {p: t})) for schema, p, t, opset, *_ in cases]
+    found: dict[tuple[str, int, int], tuple[Schema, dict[str, set[str]]]] = {}
     outcomes = try_all("onnxruntime", release, probes)
-    for (schema, last, parameter, dtype, _), outcome in zip(cases, outcomes, strict=True):
-        option = found.setdefault((schema.name, schema.since), (schema, last, {}))[2]
+    for (schema, parameter, dtype, _, first, last), outcome in zip(cases, outcomes, strict=True):
+        key = schema.name, schema.since
+        option = found.setdefault((schema.name, first, last), (schema, {}))[1]
         # Any other error may be the fault of the bare model, such as its lack of shapes.
         lacks = re.search(r"(?:implementation|kernel) for (?:the node |\S+\.)?(\w+)\(", outcome)
-        excused = (schema.name, schema.since) in onnxs and (not lacks or lacks[1] == schema.op)
+        unmade = lacks and lacks[1] == schema.op and functions().get(key) != "fixed"
+        excused = key in onnxs and (not lacks or unmade)
         option.setdefault(parameter, set()).update([dtype] if outcome == "right" or excused else [])
-    for schema, last, option in found.values():
+    facts: list[Fact] = []
+    for (_, first, last), (schema, option) in sorted(found.items()):
         if all(option.values()):
             for name in option:
                 option[name] |= schema.allowed(name) - CODES.keys()
-            yield Fact(schema.name, schema.since, last, _says(schema, option))
+            says = _says(schema, option)
+            if facts and facts[-1] == Fact(schema.name, facts[-1][1], first - 1, says):
+                first = facts.pop()[1]
+            facts.append(Fact(schema.name, first, last, says))
+    yield from facts
 
 
 def _published(source: Path, version: tuple[int, ...]) -> dict[str, list[Kernel]]:

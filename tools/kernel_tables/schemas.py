@@ -73,11 +73,16 @@ def standard() -> list[Schema]:
 
 
 @cache
-def functions() -> set[tuple[str, int]]:
-    """The versions of ops that a runtime may replace by other ops."""
+def functions() -> dict[tuple[str, int], str]:
+    """The versions of ops that a runtime may replace by a body of others, and its kind."""
     every = onnx.defs.get_all_schemas_with_history()
     made = (s for s in every if s.has_function or s.has_context_dependent_function)
-    return {(s.name, s.since_version) for s in made if not s.domain}
+    kinds = {True: "made for each node", False: "fixed"}
+    return {
+        (s.name, s.since_version): kinds[s.has_context_dependent_function]
+        for s in made
+        if not s.domain
+    }
 
 
 def all_known() -> list[Schema]:
