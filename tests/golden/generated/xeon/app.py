@@ -351,7 +351,7 @@ class _Outputs(_t.List["_NDArray[_t.Any]"]):  # noqa: UP006, RUF100  # for Pytho
 
 
 # The types that the backend takes, and then computes in fewer bits.
-_NARROWED = {**dict.fromkeys(["int64", "uint64", "uint32"], "int32"), "float64": "f4"}
+_NARROWED = {"int64": "int32", "uint64": "int32", "uint32": "int32", "float64": "f4"}
 
 
 class _Input:
