@@ -56,6 +56,20 @@ RECIPES = {
         "tritonclient.http",
         ("nvidia-pytriton==0.7.0", "onnxruntime==1.32.0", "openvino==2026.5.1"),
     ),
+    # The newest pipelines, with each runtime that they can share a Python with.
+    "pipelines": Recipe(
+        ("3.11", "3.12"),
+        "cv2",
+        (
+            *("paddleocr==3.7.0", "paddlex[cv]==3.7.2", "rapidocr==3.10.0", "setuptools"),
+            *("paddlepaddle==3.3.1", "onnxruntime==1.32.0", "openvino==2026.5.1"),
+        ),
+    ),
+    "pipelines-oldest": Recipe(
+        ("3.11", "3.12"),
+        "cv2",
+        ("paddleocr==3.5.0", "paddlex==3.5.0", "rapidocr==3.4.0", "onnxruntime==1.32.0"),
+    ),
     "hub": Recipe(("3.11", "3.12", "3.13"), "huggingface_hub", ("huggingface-hub==2.8.0",)),
     "two-paddles": Recipe(
         ("3.10",),
