@@ -12,7 +12,7 @@ from confc.checks.outputs import check_orders, check_types
 from confc.diagnostics import Refusal, Report, UsageError
 from confc.ir import Program, Target, replace
 from confc.lower import lower
-from confc.outputs import Outputs, extensions
+from confc.outputs import Outputs, extensions, prepare
 from confc.outputs.base import Job
 from confc.plan import plan
 from confc.plan.honour import asked_for
@@ -54,7 +54,7 @@ def analyse(
     if (spec := read_spec(path, text, overrides, schema, report)) is None:
         return None
     try:
-        program = lower(spec, report)
+        program = prepare(lower(spec, report))
     except Refusal as refusal:
         report.refuse(refusal)
         return None

@@ -26,6 +26,7 @@ class Sidecar(NamedTuple):
     file: Path
     values: Mapping[str, object]  # by flat setting key
     positions: Mapping[str, tuple[int, int]]  # line and column, from 1
+    characters: tuple[str, ...] = ()  # of a text recogniser
 
 
 def read_sidecar(model_file: Path) -> Sidecar | None:
@@ -53,7 +54,9 @@ def read_sidecar(model_file: Path) -> Sidecar | None:
             raise _expected(file, ranges, "a table of input names")
         for key, shapes in ranges.value:
             add(f"inputs.{_name(file, key)}", key, _range(file, shapes))
-    return Sidecar(file, values, positions)
+    listed = _find(root, "PostProcess", "character_dict")
+    entries = listed.value if listed is not None and listed.id == "sequence" else ()
+    return Sidecar(file, values, positions, tuple(n.value for n in entries if n.id == "scalar"))
 
 
 def _parse(file: Path) -> Any:

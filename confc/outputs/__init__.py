@@ -9,6 +9,8 @@ from confc.outputs.base import Job, Output
 from confc.outputs.cmake import CMake
 from confc.outputs.code import AddedFile, Code
 from confc.outputs.env import EnvFile
+from confc.outputs.pipelines.paddlex import PaddleX
+from confc.outputs.pipelines.rapidocr import RapidOcr
 from confc.outputs.triton import Triton
 from confc.runtimes import load_runtime
 from confc.spec.schema import Extension
@@ -22,6 +24,8 @@ OUTPUTS: dict[str, tuple[Output, tuple[str, ...]]] = {
     "cpp": (Code(".hpp"), ("c++", "hpp")),
     "c": (Code(".h"), ()),
     "cmake": (CMake(), ()),
+    "paddlex": (PaddleX(), ("paddleocr",)),
+    "rapidocr": (RapidOcr(), ()),
     "systemd": (EnvFile("systemd", "{name}.systemd.env"), ()),
     "powershell": (EnvFile("powershell", "{name}.ps1"), ("pwsh", "ps1")),
     "configmap": (EnvFile("configmap", "{name}.configmap.yaml"), ()),
@@ -64,6 +68,16 @@ class Outputs:
             message = f"{name} has no effect: it reaches none of the files that emit asks for"
             help = 'add a language, such as "python", to emit; or remove the setting here'
             report.warning("no-effect", message, help, deployment.origin_of(name).key, deployment)
+
+
+def prepare(program: Program) -> Program:
+    """The lowered program, with what the words of each target's `emit` imply."""
+    targets = []
+    for target in program.targets:
+        for word in program.schema.value_of(target.settings, "emit"):
+            target = OUTPUTS[word][0].prepare(target)
+        targets.append(target)
+    return program._replace(targets=tuple(targets))
 
 
 def render(program: Program, report: Report, folder: Path | None = None) -> Iterator[OutputFile]:

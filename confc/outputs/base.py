@@ -43,6 +43,10 @@ class Output(Protocol):
     schemas: tuple[str, ...] = ()  # its tables of settings, each described by schemas/NAME.json
     embeds: str = ""  # the language of a loader inside its files, which is checked as if emitted
 
+    def prepare(self, target: Target) -> Target:
+        """The lowered target, with what this word of `emit` implies."""
+        return target
+
     def honours(self, job: Job, deployment: Deployment) -> Collection[str]:
         """The settings that reach its files."""
         return ()

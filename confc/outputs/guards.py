@@ -15,6 +15,7 @@ from confc.words import show
 _UNKEYED = {"path", "params", "cache_dir", "threads", "profile", "verbose", "allow", "tolerance"}
 _UNKEYED |= {"emit", "extends", "only", "workers", "outputs", "warmup", "map_weights"}
 _UNKEYED |= {"triton.backend", "triton.max_batch", "triton.queue_delay"}
+_UNKEYED |= {"role", "characters"}
 _WIDE = ("int64", "uint64", "uint32", "float64")
 
 

@@ -4,6 +4,8 @@ from functools import lru_cache
 
 from confc.diagnostics import Refusal
 from confc.ir import Setting
+from confc.resources import TABLES
+from confc.rules.loader import read_only_key
 from confc.runtimes import runtimes
 from confc.words import brief, listing, nearest, show, show_version
 
@@ -31,6 +33,9 @@ def parse_runtime(setting: Setting) -> tuple[str, tuple[int, ...]]:
         help = f"choose one of {listing(known, 'or')}, and write it as NAME@VERSION"
         if close := nearest(runtime_name(name.rstrip("0123456789.=- ")), known, cutoff=0.6):
             help = f'did you mean "{close[0]}@{version or _newest(close[0])}"?'
+        if word := _pipeline_word(name):
+            message = f"{brief(written)} is a pipeline, which runs its models on a runtime"
+            help = f'write emit = ["{word}"], and as runtime one of {listing(known, "or")}'
     elif (parts := version_parts(version, name)) is None:
         message = f"{brief(version)} is not a version of {name}"
         if not version:
@@ -39,6 +44,13 @@ def parse_runtime(setting: Setting) -> tuple[str, tuple[int, ...]]:
     else:
         return name, parts
     raise Refusal("bad-value", message, help, setting.origin)
+
+
+def _pipeline_word(name: str) -> str | None:
+    """The word of `emit` for a package that someone took for a runtime."""
+    packages = read_only_key(TABLES / "packages.toml", "emit", dict[str, str])
+    letters = name.replace("-", "").replace("_", "")
+    return next((word for package, word in packages.items() if letters.startswith(package)), None)
 
 
 def _newest(runtime: str) -> str:

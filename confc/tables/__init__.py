@@ -46,7 +46,19 @@ class _Env(NamedTuple):
     misread: tuple[_Misread, ...]
 
 
+class _Pipelines(NamedTuple):
+    short: Mapping[str, str]
+    kinds: Mapping[str, Words]
+    architectures: Mapping[str, Words]
+    needs: Mapping[str, Words]
+    outputs: Mapping[str, tuple[int, ...]]
+    switches: Mapping[str, Mapping[str, str]]
+    settled: Mapping[str, Mapping[str, str]]
+    unread: Mapping[str, str]
+
+
 PLATFORMS = read_only_key(TABLES / "devices.toml", "platforms", dict[str, Words])  # of each device
 FORMATS = read_table(TABLES / "formats.toml", _Formats)
 NAMES = read_table(TABLES / "names.toml", dict[str, dict[str, _Spaced]])
 ENV = read_table(TABLES / "env.toml", _Env)
+PIPELINES = read_table(TABLES / "pipelines.toml", _Pipelines)

@@ -1,0 +1,1 @@
+"""Modules that put a target's loaders inside PaddleX's and RapidOCR's pipelines."""
