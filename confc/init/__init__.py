@@ -2,42 +2,66 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from confc.diagnostics import Diagnostic, Report, UsageError, in_file
+from confc.diagnostics import Diagnostic, Origin, Report, UsageError, in_file
+from confc.init.carried import Part
+from confc.init.carry import fitted, report_left
 from confc.init.choices import Choice, choices_for, runtimes_to_try
-from confc.init.text import DraftModel, draft_model, spec_text
+from confc.init.sources import read_source
+from confc.init.text import DraftModel, draft_model, path_in_spec, spec_text
 from confc.models import ModelError
+from confc.outputs import OUTPUTS
 from confc.pipeline import analyse
+from confc.words import brief, suggest
+
+
+class Written(NamedTuple):
+    runtimes: list[str]  # of its targets
+    emit: Sequence[str]
 
 
 def write_first_spec(
-    paths: Sequence[str], spec: Path, runtime: str | None, report: Report
-) -> list[str]:
-    """Write a spec that builds, and give its targets' runtimes. After an error, write nothing."""
+    paths: Sequence[str],
+    spec: Path,
+    runtime: str | None,
+    report: Report,
+    emit: Sequence[str] = (),
+    file: Path | None = None,
+) -> Written:
+    """Write a spec that builds. After an error, write nothing. `file` is a pipeline's own."""
     if os.path.lexists(spec):
         raise UsageError(f"{spec} already exists", "name another file with -o, or move it away")
-    runtimes = runtimes_to_try(runtime)
-    models: list[DraftModel] = []
+    if not paths and not file:
+        raise UsageError("init needs a model", "name one, or a pipeline's file with --from")
+    emit, source = _words(emit), None
+    drafts = _drafts([Part("", "", path) for path in dict.fromkeys(paths)], spec, report)
+    if file and not report.failed:
+        source = read_source(file, drafts)
+        named = {part.path for part in source.parts}
+        others = [Part("", "", path) for path, _ in drafts if path not in named]
+        drafts = _drafts([*source.parts, *others], spec, report)
+        emit, runtime = _words([source.emit, *emit]), runtime or source.runtime
+        if not drafts and not report.failed:
+            help = "name the models' folders too: confc init MODEL... --from FILE"
+            report.error("missing-key", "the file leads to no model here", help, in_file(file))
+    runtimes, models = runtimes_to_try(runtime), [model for _, model in drafts]
     fits: dict[Choice, list[DraftModel]] = {}
-    for path in dict.fromkeys(paths):
-        try:
-            model = draft_model(path, spec.parent, [model.name for model in models])
-        except ModelError as error:
-            report.error("bad-model", error.message, error.help, in_file(path))
-            continue
-        models.append(model)
+    for path, model in drafts:
         if model.needs_shapes:
             message = "the model does not record its inputs, so the spec holds a guess"
             report.warning("missing-range", message, "put in the real shapes", in_file(path))
-        errors = {c: _errors(model, c, spec) for c in choices_for(model.infos, runtimes)}
+        bare = model._replace(settings={})
+        errors = {c: _errors(bare, c, spec, emit) for c in choices_for(model.infos, runtimes)}
         for choice in (choice for choice in errors if not errors[choice]):
             fits.setdefault(choice, []).append(model)
         if all(errors.values()):
             for found in next(iter(errors.values())):
                 report.error(found.code, found.message, found.help, in_file(path))
     if report.failed:
-        return []
+        return Written([], emit)
 
     # Installed runtimes first, and then as few targets as will do.
     targets: dict[Choice, list[DraftModel]] = {}
@@ -48,18 +72,64 @@ def write_first_spec(
         best = max(filter(takes.get, ranked), key=lambda c: (c.runtime.installed, len(takes[c])))
         targets[best] = takes[best]
         left = [model for model in left if model not in takes[best]]
-    content, file = spec_text(models, targets).encode(), spec.open("xb")
+    if source and file:
+        for choice, deployed in targets.items():
+            check = partial(_errors, choice=choice, spec=spec, emit=emit)
+            targets[choice] = [fitted(model, source, check) for model in deployed]
+        report_left(source, file, report)
+    text = spec_text(models, targets, emit)
+    # Only the whole spec shows whether a pipeline has all its parts.
+    for found in _compile(text, spec) if emit else ():
+        report.error(found.code, found.message, found.help, Origin())
+    if not report.failed:
+        _write(spec, text)
+    return Written([choice.label for choice in targets], emit)
+
+
+def _words(asked: Sequence[str]) -> list[str]:
+    known = {name: word for word, (_, others) in OUTPUTS.items() for name in (word, *others)}
+    names = [name.strip().lower() for text in asked for name in text.split(",")]
+    for name in names:
+        if name not in known:
+            raise UsageError(f"--emit: there is no output {brief(name)}", suggest(name, OUTPUTS))
+    return list(dict.fromkeys(known[name] for name in names))
+
+
+def _drafts(parts: Sequence[Part], spec: Path, report: Report) -> list[tuple[str, DraftModel]]:
+    """Each model with its path as it was given."""
+    drafts: list[tuple[str, DraftModel]] = []
+    for part in parts:
+        try:
+            model = draft_model(part.path, spec.parent, [m.name for _, m in drafts], part.name)
+            keys = {"role": part.role} if part.role else {}
+            if part.characters:
+                keys["characters"] = path_in_spec(spec.parent, part.characters)
+        except ModelError as error:
+            report.error("bad-model", error.message, error.help, in_file(part.path))
+        else:
+            drafts.append((part.path, model._replace(keys=keys, settings=part.settings)))
+    return drafts
+
+
+def _write(spec: Path, text: str) -> None:
+    content, file = text.encode(), spec.open("xb")
     try:
         with file:
             file.write(content)
     except OSError:
         spec.unlink()  # half a spec would stand in the way of the next try
         raise
-    return [choice.label for choice in targets]
 
 
-def _errors(model: DraftModel, choice: Choice, spec: Path) -> list[Diagnostic]:
+def _errors(model: DraftModel, choice: Choice, spec: Path, emit: Sequence[str]) -> list[Diagnostic]:
     """Checks one model on one target, from where the spec will be, so that its path holds."""
+    # Its copy, which is not checked, stands for the parts of a pipeline that are yet to come.
+    models = [model, model._replace(name=f"{model.name}_other")] if emit else [model]
+    text = spec_text(models, {choice: models}, emit)
+    return _compile(text, spec, [model.name])
+
+
+def _compile(text: str, spec: Path, models: Sequence[str] = ()) -> list[Diagnostic]:
     report = Report()
-    analyse(spec, report, text=spec_text([model], {choice: [model]}))
+    analyse(spec, report, text=text, models=models)
     return [found for found in report.diagnostics() if found.severity == "error"]

@@ -52,15 +52,17 @@ def runtimes_to_try(asked: str | None) -> list[RuntimeVersion]:
     return [RuntimeVersion(name, version, present.get(name) == version, True)]
 
 
-def _installed() -> dict[str, tuple[int, ...]]:
-    """Goes by the names of wheels' records, since importing a runtime takes seconds.
-
-    The active environment counts first, as confc itself often lives in one of its own.
-    """
+def package_folders() -> list[str]:
+    """The active environment counts first, as confc itself often lives in one of its own."""
     folders: list[str | Path] = []
     for prefix in filter(None, map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX"))):
         folders += [*Path(prefix).glob("lib/python*/site-packages"), f"{prefix}/Lib/site-packages"]
-    records = [name for folder in (*folders, *sys.path) for name in names_in(str(folder) or ".")]
+    return [str(folder) or "." for folder in (*folders, *sys.path)]
+
+
+def _installed() -> dict[str, tuple[int, ...]]:
+    """Goes by the names of wheels' records, since importing a runtime takes seconds."""
+    records = [name for folder in package_folders() for name in names_in(folder)]
     found: dict[str, tuple[int, ...]] = {}
     for name, about in known_runtimes().items():
         pattern = re.compile(about.wheels + r"-([0-9.]*[0-9]).*\.(dist|egg)-info", re.I)

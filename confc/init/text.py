@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from confc.checks.names import name_problem
+from confc.init.carried import Carried
 from confc.init.choices import Choice
 from confc.init.dims import Draft, Limit, draft_dims, stated_limit
 from confc.init.layout import titles
@@ -28,6 +29,8 @@ class DraftModel(NamedTuple):
     infos: list[ModelInfo]  # a folder may hold the model in several formats
     sidecar: Sidecar | None
     limit: Limit | None
+    keys: Mapping[str, str] = {}  # its role in a pipeline, and its characters
+    settings: Mapping[str, Carried] = {}  # from the pipeline's file
 
     @property
     def sizes(self) -> Draft:
@@ -43,7 +46,7 @@ class DraftModel(NamedTuple):
         return self.infos[0].format == "torchscript"
 
 
-def draft_model(path: str, base: Path, taken: Collection[str]) -> DraftModel:
+def draft_model(path: str, base: Path, taken: Collection[str], title: str = "") -> DraftModel:
     found = locate(Path(), path)
     if not found[0].exists and os.path.isdir(path):
         help = "name the model's own folder, or its file"
@@ -54,13 +57,13 @@ def draft_model(path: str, base: Path, taken: Collection[str]) -> DraftModel:
     file, sidecar = Path(found[0].path), None
     with suppress(ModelError):  # the build will warn of it
         sidecar = read_sidecar(file)
-    options = titles(file)
+    options = [title] if title else titles(file)
     stem = next((t for t in options if _free_name(t, "model", ()) not in taken), options[0])
     name = _free_name(stem, "model", taken)
-    return DraftModel(name, _path_in_spec(base, path), infos, sidecar, stated_limit(file))
+    return DraftModel(name, path_in_spec(base, path), infos, sidecar, stated_limit(file))
 
 
-def _path_in_spec(base: Path, path: str) -> str:
+def path_in_spec(base: Path, path: str) -> str:
     """The path as the spec spells it. One that is absolute and elsewhere stays absolute."""
     folder, name = os.path.split(path.rstrip("/") or path)
     place, start = Path(os.path.realpath(folder), name), os.path.realpath(base)
@@ -83,15 +86,35 @@ def _free_name(stem: str, kind: str, taken: Collection[str]) -> str:
     return next(option for option in numbered if option not in taken)
 
 
-def spec_text(models: Sequence[DraftModel], targets: Mapping[Choice, Sequence[DraftModel]]) -> str:
+def spec_text(
+    models: Sequence[DraftModel],
+    targets: Mapping[Choice, Sequence[DraftModel]],
+    emit: Sequence[str] = (),
+) -> str:
     taken = [model.name for model in models]  # in C++, targets and models share a namespace
     named = []
     for choice, deployed in targets.items():
         stem = choice.device if len(targets) == 1 else f"{choice.runtime.name}_{choice.device}"
         taken.append(_free_name(stem, "target", taken))
-        named.append((taken[-1], choice, [model.name for model in deployed]))
+        named.append((taken[-1], choice, [model.name for model in deployed], _settings(deployed)))
     helpers = {"show": show, "show_key": show_key, "pinnable": _pinnable, "declared": _declared}
-    return render_template("init/spec.toml.j2", {"models": models, "targets": named, **helpers})
+    return render_template(
+        "init/spec.toml.j2", {"models": models, "targets": named, "emit": emit, **helpers}
+    )
+
+
+def _settings(models: Sequence[DraftModel]) -> dict[str, Carried]:
+    """A target's lines: the settings that its models share, and then their cells."""
+    values = [{key: setting.value for key, setting in m.settings.items()} for m in models]
+    first = models[0].settings.items()
+    shared = {key: s for key, s in first if all(own.get(key) == s.value for own in values)}
+    cells = {
+        f"models.{model.name}.{key}": setting
+        for model in models
+        for key, setting in model.settings.items()
+        if key not in shared
+    }
+    return shared | cells
 
 
 def _declared(tensor: Tensor) -> str:

@@ -58,7 +58,9 @@ def write_page(path: Path, height: int, width: int, lines: list[str]) -> None:
     """As a binary PPM, which needs no library; readers go by the contents, not the name."""
     placed = [(text, 30, 30 + 70 * row, 4.5) for row, text in enumerate(lines)]
     pixels = (lettering.render(height, width, placed)[0].transpose(1, 2, 0) + 1) * 127.5
-    path.write_bytes(b"P6 %d %d 255\n" % (width, height) + pixels.round().astype(np.uint8).tobytes())
+    path.write_bytes(
+        b"P6 %d %d 255\n" % (width, height) + pixels.round().astype(np.uint8).tobytes()
+    )
 
 
 def _ranges(*shapes: list[int]) -> dict:
@@ -87,7 +89,9 @@ def ocr_folders() -> Path:
             folder / "rec",
             "PP-OCRv4_mobile_rec",
             Hpi=_ranges([1, 3, 48, 160], [1, 3, 48, 320], [8, 3, 48, 3200]),
-            PreProcess={"transform_ops": [_DECODE, {"RecResizeImg": {"image_shape": [3, 48, 320]}}]},
+            PreProcess={
+                "transform_ops": [_DECODE, {"RecResizeImg": {"image_shape": [3, 48, 320]}}]
+            },
             PostProcess={"name": "CTCLabelDecode", "character_dict": listed.value.splitlines()},
         )
         write_page(folder / "page.png", 224, 512, LINES)

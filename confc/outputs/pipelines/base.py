@@ -22,6 +22,7 @@ class Pipeline(Output):
     """A module beside the Python loader, which has the pipeline's own names."""
 
     imports: tuple[str, ...]  # packages that the loader's module must not hide
+    offers: str  # the name that most applications import
 
     def prepare(self, target: Target) -> Target:
         emit = target.settings["emit"]

@@ -17,6 +17,7 @@ _WORDS = listing(map(show, PIPELINES.short), "or")
 
 class RapidOcr(base.Pipeline):
     imports = ("rapidocr", "omegaconf")
+    offers = "RapidOCR"
 
     def check_model(self, job: Job, deployment: Deployment, report: Report) -> None:
         if deployment is not _parts(job.target.deployments).get("rec"):
@@ -25,7 +26,7 @@ class RapidOcr(base.Pipeline):
             base.check_length(found, deployment, report)
         elif deployment.model.info and not deployment.get("characters"):
             message = f"{deployment.name} has no list of characters, in the model or beside it"
-            help = 'name its text file, as in characters = "ppocr_keys_v1.txt"'
+            help = "put its text file, such as ppocr_keys_v1.txt, there or name it in characters"
             report.error("characters", message, help, deployment.at(), deployment)
 
     def check_parts(self, job: Job, deployments: Sequence[Deployment], report: Report) -> None:

@@ -35,10 +35,14 @@ def _named(name: str) -> tuple[str, ...]:
     return tuple(found) if len(found) == 1 else ()
 
 
+def default_roles(name: str, architecture: str | None) -> tuple[str, ...]:
+    return _implied_by(architecture) or _named(name)
+
+
 def roles_of(deployment: Deployment) -> tuple[str, ...]:
     """Its own role, and then those that it can stand in for. A path starts with a dot."""
     if not (written := deployment.get("role")):
-        return _implied_by(deployment.get("architecture")) or _named(deployment.name)
+        return default_roles(deployment.name, deployment.get("architecture"))
     *steps, last = written.split(".")
     path = "".join(f".{step}" for step in steps if step and step not in GROUPS)
     role = PIPELINES.short.get(last, last)
