@@ -7,9 +7,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from confc.diagnostics import Diagnostic, Report, in_file
+from confc.ir import Target
+from confc.lower import lower
+from confc.pipeline import joined_schema
+from confc.spec.layers import read_spec
 from confc.text import decode
 from confc.trial.space import Changes, unset_values
-from confc.trial.toml_text import insert
+from confc.trial.toml_text import assign, insert
 from confc.trial.unit import Unit, assignments, compile_units, key_path, vary
 from confc.words import show_key
 
@@ -85,6 +89,31 @@ def units_by_label(spec: Path, content: bytes, overrides: Sequence[str]) -> dict
         where = f" in {found.deployments[0]}" if found.deployments else ""
         raise ValueError(f"it would not compile{where}: {found.message}")
     return {unit.deployment.label: unit for unit in found}
+
+
+def targets_of(spec: Path, content: bytes, overrides: Sequence[str]) -> dict[str, Target]:
+    """As the spec's layers give them, even if it does not compile."""
+    read = read_spec(spec, decode(content), overrides, joined_schema(), Report())
+    assert read
+    return {target.name: target for target in lower(read, Report()).targets}
+
+
+def set_for_target(
+    spec: Path, content: bytes, overrides: Sequence[str], name: str, key: str, value: object
+) -> bytes:
+    """Those that extend the target keep the value that they have."""
+
+    def values() -> dict[str, object]:
+        targets = targets_of(spec, content, overrides).items()
+        return {name: joined_schema().value_of(target.settings, key) for name, target in targets}
+
+    wanted = {**values(), name: value}
+    for target in sorted(wanted, key=lambda target: target != name):
+        if values()[target] != wanted[target]:
+            content = assign(content, ("targets", target), (key,), wanted[target])
+    if values() != wanted:
+        raise ValueError(f"--set names the {key}")
+    return content
 
 
 def cell_text(target: str, model: str, settings: Mapping[str, object]) -> str:

@@ -111,6 +111,14 @@ def usable_cpus(root: Path = Path("/")) -> int:
     return max(1, min(limits))
 
 
+def free_memory(root: Path = Path("/")) -> int | None:
+    """In bytes, where Linux tells. A container's limit counts too."""
+    found = re.search(r"^MemAvailable:\s*(\d+) kB", _text(root / "proc/meminfo"), re.MULTILINE)
+    limit = _text(root / "sys/fs/cgroup/memory.max").strip()
+    sizes = ([int(found[1]) * 1024] if found else []) + ([int(limit)] if limit.isdigit() else [])
+    return min(sizes, default=None)
+
+
 def cpu_use(root: Path = Path("/")) -> tuple[int, float]:
     """The CPUs of the affinity mask, and the seconds that they have worked. Only Linux tells."""
     mask = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()

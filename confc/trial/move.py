@@ -8,15 +8,14 @@ import tomli
 
 from confc.diagnostics import Origin, Report, Severity
 from confc.ir import Target
-from confc.lower import lower
 from confc.pipeline import analyse, joined_schema
 from confc.resolve.files import ModelFiles
-from confc.spec.layers import is_override, read_spec
+from confc.spec.layers import is_override
 from confc.text import decode
-from confc.trial.edit import units_by_label
+from confc.trial.edit import set_for_target, targets_of, units_by_label
 from confc.trial.space import may_replace
 from confc.trial.toml_text import assign, remove
-from confc.trial.unit import Unit, key_path
+from confc.trial.unit import Unit, key_path, table_of
 
 # What these choose among differs by runtime. They are given up in this order, while errors remain.
 _CHOICES = ("available", "backend", "format", "engine")
@@ -56,7 +55,7 @@ def move(spec: Path, content: bytes, overrides: Sequence[str], name: str, runtim
     """Raises ValueError, with the reason, if no such spec compiles."""
     before = units_by_label(spec, content, overrides)
     mover = _Mover(spec, content, overrides, name)
-    mover.set_runtime(runtime)
+    mover.content = set_for_target(spec, content, overrides, name, "runtime", runtime)
     for _ in range(_MOST_EDITS):
         if not mover.mend():
             break
@@ -78,16 +77,6 @@ class _Mover:
         self.files = ModelFiles(spec.parent)
         self.dropped: list[str] = []
         self.old_warnings = {(found.code, found.message) for found in self._findings()}
-
-    def set_runtime(self, runtime: str) -> None:
-        """Those that extend the target keep the one that they have."""
-        old = {name: target.settings["runtime"] for name, target in self._targets().items()}
-        if is_override(old[self.name].origin):
-            raise ValueError("--set names the target's runtime")
-        self._assign(("targets", self.name), "runtime", runtime)
-        for name, setting in old.items():
-            if name != self.name and self._targets()[name].settings["runtime"][0] != setting.value:
-                self._assign(("targets", name), "runtime", setting.value)
 
     def mend(self) -> bool:
         """Make one edit that the new runtime needs. False once it needs none."""
@@ -116,10 +105,7 @@ class _Mover:
                 models = self._targets()[old.target].deployments
                 now = next(one.settings for one in models if one.label == label).get(key)
                 if old.written(key) and (now and now.value) != old.settings[key].value:
-                    cell = (
-                        () if joined_schema().key(key).group == "target" else ("models", old.name)
-                    )
-                    self._assign(("targets", old.target, *cell), key, old.settings[key].value)
+                    self._assign(table_of(key, old.target, old.name), key, old.settings[key].value)
 
     def _is_left_over(self, key: str, found: _Found) -> bool:
         if (found.code, found.message) in self.old_warnings or key.startswith(("dims.", "inputs.")):
@@ -158,9 +144,7 @@ class _Mover:
         return at.document is not None and at.document.name == str(self.spec)
 
     def _targets(self) -> dict[str, Target]:
-        read = read_spec(self.spec, decode(self.content), self.overrides, joined_schema(), Report())
-        assert read
-        return {target.name: target for target in lower(read, Report()).targets}
+        return targets_of(self.spec, self.content, self.overrides)
 
     def _findings(self) -> list[_Found]:
         report, text = _Findings(), decode(self.content)

@@ -1,6 +1,7 @@
 """The settings that tune may try: those that the spec leaves open, and that compile."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from confc.ir import Model
 from confc.pipeline import runtime_named
@@ -8,7 +9,8 @@ from confc.resolve.files import ModelFiles
 from confc.rules.rows import Search
 from confc.rules.vocabulary import answers
 from confc.trial.machine import usable_cpus
-from confc.trial.unit import Unit, storage, vary
+from confc.trial.process import Failure
+from confc.trial.unit import BATCH, Unit, storage, vary
 
 Changes = dict[str, object]
 
@@ -37,8 +39,25 @@ def candidates(
     return list(found.values())
 
 
-def needs(unit: Unit) -> tuple[object, ...]:
+class Unsupported:
     """If the machine can't run one unit at all, it can't run another with the same needs."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[object, ...], Failure] = {}
+
+    @contextmanager
+    def watching(self, unit: Unit) -> Iterator[None]:
+        if known := self._known.get(_needs(unit)):
+            raise known
+        try:
+            yield
+        except Failure as failure:
+            if failure.unsupported:
+                self._known[_needs(unit)] = failure
+            raise
+
+
+def _needs(unit: Unit) -> tuple[object, ...]:
     keys = ["format", "backend", "engine", "precision"]
     keys += (row.key for row in _rows(unit) if row.depends_on_machine)
     return tuple(map(unit.value, keys))
@@ -57,7 +76,9 @@ def without_load(unit: Unit, changes: Mapping[str, object]) -> Changes:
 
 
 def unset_values(unit: Unit) -> Changes:
-    return {row.key: row.unset for row in _rows(unit) if row.unset is not None}
+    """What the absence of a key means, for those that have no default to write."""
+    batch = {} if unit.max_batch is None else {BATCH: unit.max_batch}
+    return {row.key: row.unset for row in _rows(unit) if row.unset is not None} | batch
 
 
 def _axes(unit: Unit, precisions: Sequence[str]) -> Iterator[Search]:

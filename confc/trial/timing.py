@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -11,11 +11,17 @@ from typing import NamedTuple
 from confc.trial import machine
 from confc.trial.process import Failure
 from confc.trial.run import Job, Reference, Trial
+from confc.words import count
 
 _TURN = 0.06  # seconds; short, so that both sides of a comparison meet the same noise
 _HUNG_AFTER = 30  # times a run of the present settings
 _FREE = 0.8  # of the CPUs that a deployment uses; with less to spare, the machine is busy
 _LESS_WORK, _WORK_ROUNDS = 0.8, 3
+
+
+def patience(seconds: float) -> float:
+    """After how long a candidate has hung, where the present settings take so long."""
+    return 10 + _HUNG_AFTER * seconds
 
 
 class Load:
@@ -24,10 +30,23 @@ class Load:
     def __init__(self) -> None:
         self.cpus, self.seconds, self.taken = 0, 0.0, 0.0
 
+    @contextmanager
+    def watching(self, trials: Sequence[Trial]) -> Iterator[None]:
+        own, started, (_, worked) = _cpu_time(trials), time.monotonic(), machine.cpu_use()
+        yield
+        self.cpus, now = machine.cpu_use()
+        self.seconds += time.monotonic() - started
+        self.taken += now - worked - (_cpu_time(trials) - own)
+
     @property
     def others(self) -> float:
         """In CPUs."""
         return max(0, self.taken / self.seconds) if self.seconds else 0
+
+    def __str__(self) -> str:
+        return (
+            f"the machine was busy: other work took {self.others:.1f} of {count(self.cpus, 'CPU')}"
+        )
 
     def spoils(self, threads: int) -> bool:
         needed = min(threads, machine.usable_cpus())
@@ -47,14 +66,12 @@ class TrialRunner:
 
     def turn(self) -> float:
         """The seconds of one pass through the timed cases."""
-        trial, load = self.trial, self.load
-        own, started, (_, worked) = self._cpu_time(), time.monotonic(), machine.cpu_use()
-        # The first run after a pause finds the CPU's caches cold, which a quick model feels.
-        times = trial.time(_TURN, 2 if self.seconds < 2 * _TURN else 1, trial.job.weighed)
-        own = self._cpu_time() - own
-        load.cpus, now = machine.cpu_use()
-        load.seconds += time.monotonic() - started
-        load.taken += now - worked - own
+        trial = self.trial
+        with self.load.watching([trial]):
+            started = _cpu_time([trial])
+            # The first run after a pause finds the CPU's caches cold, which a quick model feels.
+            times = trial.time(_TURN, 2 if self.seconds < 2 * _TURN else 1, trial.job.weighed)
+            own = _cpu_time([trial]) - started
         self.turns += 1
         if self.turns % 8 == 0:  # a race between threads spoils only some runs
             trial.compare(self.reference)
@@ -65,8 +82,9 @@ class TrialRunner:
     def close(self) -> None:
         self.trial.close()
 
-    def _cpu_time(self) -> float:
-        return float(self.trial.ask("cpu_time", "timing"))
+
+def _cpu_time(trials: Sequence[Trial]) -> float:
+    return sum(float(trial.ask("cpu_time", "timing")) for trial in trials)
 
 
 class Entry(NamedTuple):
@@ -108,7 +126,7 @@ class Track:
                 trial.deadline = deadline
                 try:
                     trial.start(**options)
-                    trial.timeout = min(trial.timeout, 10 + _HUNG_AFTER * seconds)
+                    trial.timeout = min(trial.timeout, patience(seconds))
                     runners.append(TrialRunner(trial, reference))
                 except Failure as failure:
                     if len(entries) > 1:

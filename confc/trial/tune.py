@@ -1,7 +1,6 @@
 """Races each target's runtimes and each deployment's settings. Every candidate verifies first."""
 
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from itertools import groupby
 from statistics import median
@@ -14,25 +13,14 @@ from confc.trial.move import Move, move
 from confc.trial.process import Failure, workspace
 from confc.trial.race import Candidate, Race
 from confc.trial.run import Job, Measurement, Reference, Trial
-from confc.trial.space import Changes, candidates, needs, without_load
+from confc.trial.search import Budget, Progress, TuneOptions, or_own, standard, warn_of_budget
+from confc.trial.space import Changes, Unsupported, candidates, without_load
 from confc.trial.timing import Entry, Team, Track, TrialRunner
 from confc.trial.unit import Unit, vary
 from confc.trial.verify import Options, Verifier
-from confc.words import brief, count, listing
+from confc.words import listing
 
 _RUNTIMES_SHARE = 0.4  # of a target's time
-_LEAST_SHARE = 0.5  # of a race's share of the budget, which it gets however slow the rest was
-
-# Is told the stage, and the candidate that has just been tried, if any.
-Progress = Callable[[str, Candidate | None], None]
-
-
-class TuneOptions(NamedTuple):
-    budget: float  # seconds
-    precisions: Sequence[str]  # to try as well
-    write: bool  # put the winners into the spec, unless there is an error
-    strict: bool  # or a warning
-    runtimes: bool = False  # try the others too
 
 
 class Tuning(NamedTuple):
@@ -95,8 +83,7 @@ class _Tuner:
         self.report, self.overrides = verifier.report, verifier.options.overrides
         self.content = content  # of the spec, with the targets that have moved so far
         self.choices: list[RuntimeChoice] = []
-        self.end = time.monotonic() + request.budget
-        self.shares = self.left = float(sum(not job.skipped for job in verifier.jobs))
+        self.budget = Budget(request.budget, verifier.jobs)
 
     def tune_target(self, jobs: Sequence[Job]) -> list[Tuning]:
         settle, share = self.verifier.references.settle, 1.0
@@ -114,18 +101,9 @@ class _Tuner:
                 tunings.append(self._tune(job, None, share))
         return tunings
 
-    def _deadline(self, share: float) -> float:
-        """Of the next race. Time that one does not need goes to those after it."""
-        now, least = time.monotonic(), _LEAST_SHARE * self.request.budget / self.shares
-        each, self.left = (self.end - now) / max(self.left, share), self.left - share
-        return now + share * max(each, least)
-
-    def _track(self) -> Track:
-        return Track(self.verifier.scratch, self.verifier.options.timeout)
-
     def _may_move(self, jobs: Sequence[Job]) -> bool:
         unit = jobs[0].unit
-        if any(argument.startswith("--model=") for argument in unit.program.arguments):
+        if unit.partial:
             message = "--runtimes moves all the models of a target, so it can't go with --model"
             raise UsageError(message, "choose with --target")
         if skipped := [job.unit.deployment.name for job in jobs if job.skipped]:
@@ -140,7 +118,7 @@ class _Tuner:
 
     def _choose_runtime(self, jobs: Sequence[Job]) -> dict[str, Entry]:
         """The winner's entries, by model. None if the target fails, which `_tune` then reports."""
-        target, track = jobs[0].unit.target, self._track()
+        target, track = jobs[0].unit.target, self.verifier.track()
         self.progress(f"{target.name}: verifying the present runtime", None)
         present, moves = Candidate({}), dict[Candidate, Move]()
         pythons = self.verifier.other_runtimes(jobs[0])
@@ -170,8 +148,8 @@ class _Tuner:
                     trial = stack.enter_context(Trial(job, track.scratch, track.timeout))
                     trial.start()
                     runners.append(runner := TrialRunner(trial, reference))
-                    entries[present].append(Entry(job, _or_own(reference, trial), runner.seconds))
-                deadline = self._deadline(_RUNTIMES_SHARE * len(jobs))
+                    entries[present].append(Entry(job, or_own(reference, trial), runner.seconds))
+                deadline = self.budget.deadline(_RUNTIMES_SHARE * len(jobs))
                 winner = race.run(Team(runners, track.load), deadline, sure=len(field))
         except Failure:
             return {}
@@ -179,7 +157,7 @@ class _Tuner:
         if busy and winner.changes and not track.does_less_work(entries[winner], entries[present]):
             winner = present
         if any(candidate.status == "untried" for candidate in field):
-            self._warn_of_budget(target)
+            warn_of_budget(target, self.report)
         self.content, _, dropped = moves.get(winner, (self.content, (), []))
         milliseconds, python = median(present.times) * 1e3, entries[winner][0].job.python
         choice = target.name, _ranked(field), winner, milliseconds, python, dropped, busy
@@ -193,43 +171,28 @@ class _Tuner:
         with self.verifier.trial(job) as trial:
             trial.start()
             present = TrialRunner(trial, reference)
-            self.verifier.report_weak_proof(trial, reference)
-            proof = trial.result
-            if reference.outputs is None:
-                reference = _or_own(reference, trial)
-                proof = trial.judge(reference, Measurement.of(job))
-                trial.pause()
-            if precisions and not _may_lower_precision(trial, proof, report):
-                precisions = ()
-            tuning = self._race(present, reference, precisions, self._deadline(share))
+            reference, precisions = standard(self.verifier, trial, reference, precisions)
+            tuning = self._race(present, reference, precisions, self.budget.deadline(share))
             if precisions and job.cases[0].file is None:
                 _suggest_inputs(tuning, deployment, report)
             if tuning.tried_nothing:
-                self._warn_of_budget(deployment)
+                warn_of_budget(deployment, self.report)
             return tuning
         return Tuning(trial.result)  # the present settings failed
 
     def _race(
         self, present: TrialRunner, reference: Reference, precisions: Sequence[str], deadline: float
     ) -> Tuning:
-        job, result, track = present.trial.job, present.trial.result, self._track()
+        job, result, track = present.trial.job, present.trial.result, self.verifier.track()
         entries = {
             Candidate(changes): [Entry(job._replace(unit=unit), reference, present.seconds)]
             for changes, unit in candidates(job.unit, self.overrides, precisions)
         }
-        field = list(entries)
-        unsupported: dict[tuple[object, ...], Failure] = {}
+        field, unsupported = list(entries), Unsupported()
 
         def start(candidate: Candidate, deadline: float) -> Team:
-            need = needs(entries[candidate][0].job.unit)
-            if known := unsupported.get(need):
-                raise known
-            try:
+            with unsupported.watching(entries[candidate][0].job.unit):
                 return track.start(entries[candidate], deadline)
-            except Failure as failure:
-                if failure.unsupported:
-                    unsupported[need] = failure
-                raise
 
         def show(one: Candidate) -> None:
             tried = sum(other.status != "untried" for other in field) - 1
@@ -252,41 +215,13 @@ class _Tuner:
         on_cpu = (one.trial for one in runners if one.trial.deployment.get("device") == "cpu")
         load, threads = track.load, [trial.result.info.get("threads") or 1 for trial in on_cpu]
         if busy := load.spoils(max(threads, default=1)):
-            message = f"the machine was busy: other work took {load.others:.1f} of its "
-            message += f"{count(load.cpus, 'CPU')}, so only a large saving of CPU time can win"
+            message = f"{load}, so only a large saving of CPU time can win"
             self.report.warning("not-tuned", message, "tune again when it is quiet", on.at(), on)
         return busy
-
-    def _warn_of_budget(self, on: Target | Deployment) -> None:
-        message = "the budget ran out before any candidate was tried"
-        help = "raise --budget, or tune fewer deployments at a time with --target and --model"
-        self.report.warning("not-tuned", message, help, on.at(), on)
-
-
-def _or_own(reference: Reference, trial: Trial) -> Reference:
-    if reference.outputs is None:
-        reference = Reference(trial.save_outputs(), "the present settings")
-        trial.pause()
-    return reference
 
 
 def _ranked(field: Sequence[Candidate]) -> list[Candidate]:
     return sorted(field, key=lambda c: (not c.timed, c.status == "untried", c.relative))
-
-
-def _may_lower_precision(trial: Trial, proof: Measurement, report: Report) -> bool:
-    if trial.deployment.written("precision"):
-        why, help = "the spec sets precision", "remove it, and tune chooses"
-    elif proof.not_compared:
-        why = f"the harm to {listing(map(brief, proof.not_compared))} can't be measured"
-        help = "pass --inputs that turn the noise off, or set precision by hand"
-    elif proof.flat:
-        why, help = "flat outputs can't show the harm", "pass real data with --inputs"
-    else:
-        return True
-    message = f"lower precisions are not tried: {why}"
-    report.warning("not-tuned", message, help, trial.deployment.at("precision"), trial.deployment)
-    return False
 
 
 def _suggest_inputs(tuning: Tuning, deployment: Deployment, report: Report) -> None:

@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 
 from confc.diagnostics import Diagnostic, Report
 from confc.ir import Deployment, Model, Program, Target, replace
+from confc.outputs.triton.signature import max_batch
 from confc.pipeline import analyse, joined_schema
 from confc.resolve.files import ModelFiles
 from confc.words import show, show_key
+
+BATCH = "triton.max_batch"
 
 
 class Unit(NamedTuple):
@@ -21,6 +24,16 @@ class Unit(NamedTuple):
     def file(self) -> Path:
         return (self.program.spec.parent / self.deployment.model.path).absolute()
 
+    @property
+    def partial(self) -> bool:
+        """Whether --model may have left out some of its target's models."""
+        return any(argument.startswith("--model=") for argument in self.program.arguments)
+
+    @property
+    def max_batch(self) -> int | None:
+        """The most rows that its server joins into one run; None if it has no server."""
+        return max_batch(self.deployment) if BATCH in self.deployment.values else None
+
     def value(self, key: str) -> object:
         """As a cell would pin it: `format` also takes a dialect."""
         return self.deployment.model.dialect if key == "format" else self.deployment.get(key)
@@ -30,7 +43,7 @@ class Unit(NamedTuple):
         """Equal for two units that would do the same. The last part is their variables."""
         deployment, env = self.deployment, repr(self.target.env)
         calls = [(call.name, call.args, call.spellings) for call in deployment.calls]
-        return deployment.model.path, repr(calls), deployment.get("threads"), env
+        return deployment.model.path, repr(calls), deployment.get("threads"), self.max_batch, env
 
 
 def storage(model: Model) -> str:
@@ -66,7 +79,8 @@ def vary(
         return found
     # The target's other models may have brought variables into the process.
     settings = {**found[0].target.settings, **target.settings}
-    return found[0]._replace(target=replace(found[0].target, settings=settings))
+    program = found[0].program._replace(arguments=unit.program.arguments)
+    return found[0]._replace(program=program, target=replace(found[0].target, settings=settings))
 
 
 def standalone_unit(
@@ -86,6 +100,12 @@ def spec_path(path: Path) -> str:
 
 def assignments(settings: Mapping[str, object]) -> list[str]:
     return [f"{show_key(key_path(key))} = {show(value)}" for key, value in settings.items()]
+
+
+def table_of(key: str, target: str, model: str) -> tuple[str, ...]:
+    """The narrowest that can hold the key: the cell, or the target."""
+    whole = joined_schema().key(key).group == "target"
+    return ("targets", target) if whole else ("targets", target, "models", model)
 
 
 def key_path(key: str) -> tuple[str, ...]:

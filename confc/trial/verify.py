@@ -22,6 +22,7 @@ from confc.trial.process import Failure, workspace
 from confc.trial.references import References, unfit
 from confc.trial.run import Job, Measurement, Reference, Trial, lower_precision
 from confc.trial.stats import percentile
+from confc.trial.timing import Track
 from confc.trial.unit import Unit, assignments, units, vary
 from confc.words import brief, listing, show_version, suggest
 
@@ -129,6 +130,9 @@ class Verifier:
                 found.setdefault(runtime_name(name, version), interpreter.path)
         del found[runtime_name(target.runtime, own.runtimes[target.runtime])]
         return found
+
+    def track(self) -> Track:
+        return Track(self.scratch, self.options.timeout)
 
     @contextmanager
     def trial(self, job: Job) -> Iterator[Trial]:

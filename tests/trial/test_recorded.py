@@ -83,7 +83,8 @@ def test_every_recorded_shape_is_weighed(tmp_path, monkeypatch):
 def test_a_target_moves_to_the_runtime_that_is_fastest_for_all_its_models(tmp_path, monkeypatch):
     monkeypatch.setattr(space, "_axes", lambda *_: ())
     slow, openvino = tampered(tmp_path, "time.sleep(0.1)"), environment("openvino")
-    path = write_spec(tmp_path, spec(tmp_path, 'ort.optimization = "all"\n', "ab"))
+    own = 'ort.optimization = "all"\n'
+    path = write_spec(tmp_path, '[defaults]\nemit = ["cpp"]\n' + spec(tmp_path, own, "ab"))
     pythons = (f"--python={one}" for one in (slow, openvino.python, environment("lite").python))
     done = confc("tune", path, *pythons, "--runtimes", "--write", "--json")
     (choice,) = json.loads(done.stdout)["targets"]
@@ -94,7 +95,7 @@ def test_a_target_moves_to_the_runtime_that_is_fastest_for_all_its_models(tmp_pa
         import sys, deployment
         print(deployment.b.load(root=sys.argv[1]).run({"x": [[-1.0, 0, 1, 2]]})[0].tolist())
     """
-    generated = build(tmp_path, path.read_text(), "--strict")
+    generated = build(tmp_path, path.read_text(), "--strict", "--set=defaults.emit=['python']")
     assert openvino.json(script, tmp_path, path=generated / "t") == [[0, 0, 1, 2]]
     assert (
         confc("tune", path, "--python", openvino.python, "--runtimes", "--model=a").returncode == 2

@@ -77,6 +77,31 @@ def seeded(name: str, dtype: str, shape: list[int]) -> Any:
     return np.array(shares > 0.5, dtype)
 
 
+def rows_of(feed: dict[str, Any]) -> int:
+    """The first dimension, if all the inputs have the same one; else 0."""
+    sizes = {getattr(array, "shape", ())[:1] for array in feed.values()}
+    return int(sum(sizes.pop())) if len(sizes) == 1 else 0
+
+
+def joined(feed: dict[str, Any], requests: int) -> dict[str, Any]:
+    """A batch that ends in this request. The others differ, so that rows which mix will show."""
+    if requests == 1:
+        return feed
+    batch = {}
+    for name, array in feed.items():
+        other = np.roll(array, 1, -1)
+        batch[name] = np.concatenate([other] * (requests - 1) + [array])
+    return batch
+
+
+def last_share(outputs: Sequence[Any], requests: int, rows: int) -> list[Any]:
+    """The answer to the last request of a batch."""
+    for index, output in enumerate(outputs if requests > 1 else ()):
+        if getattr(output, "shape", ())[:1] != (requests * rows,):
+            raise ValueError(f"output {index} does not have a row for each row of the batch")
+    return [output[-rows:] for output in outputs] if requests > 1 else list(outputs)
+
+
 def parts(output: Any, place: str = "") -> dict[str, Any]:
     """The arrays of a tensor, a sequence, a map or an absent output, by their places in it."""
     if output is None:

@@ -110,6 +110,24 @@ class Steps:
             times.append(clock() - started)
         return times
 
+    def rows(self, cases: int) -> list[int]:
+        return [self.arrays["rows_of"](feed) for feed in self.feeds[:cases]]
+
+    def serve(self, seconds: float, requests: list[int]) -> list[list[float]]:
+        """The seconds of each run of several passes, with so many requests joined for each case."""
+        feeds = [self.arrays["joined"](self.feeds[case], n) for case, n in enumerate(requests)]
+        rows, clock = self.rows(len(requests)), time.perf_counter
+        passes: list[list[float]] = []
+        end = clock() + seconds
+        while not passes or (len(passes) < 10_000 and clock() < end):
+            passes.append([])
+            for case, feed in enumerate(feeds):
+                started = clock()
+                outputs = self.model.run(feed)
+                passes[-1].append(clock() - started)
+                self.latest[case] = self.arrays["last_share"](outputs, requests[case], rows[case])
+        return passes
+
     def cpu_time(self) -> float:
         return time.process_time()
 
