@@ -112,9 +112,7 @@ def verify(built: Built, runtime: str, *args: str) -> dict:
 @pytest.mark.parametrize("name", MODELS)
 def test_from_init_to_a_run(tmp_path, name, runtime):
     built = build_and_run(tmp_path, MODELS[name], runtime)
-    # OpenVINO raises on a single phoneme, which a range from 1 would have verify try.
-    real = (name, runtime) == ("piper", "openvino")
-    row = verify(built, runtime, *[f"--inputs={built.model}={tmp_path / 'inputs.npz'}"] * real)
+    row = verify(built, runtime)
     assert (row["verdict"], row["not_compared"], row["flat"]) == ("passed", {}, False)
     assert "onnxruntime" in row["reference"]
 

@@ -83,7 +83,10 @@ def _guess(tensor: Tensor, axis: int, name: str, limit: Limit | None) -> Guess:
     is_state = rank == 3 and not name and not whole and list(free_axes(tensor)) == [1]
     if axis == 0 or "batch" in name.lower() or is_state:
         return Guess("batch", Dim(1, 1, 8))
-    if rank == 2 and whole:  # tokens
+    if rank == 2 and "phoneme" in name.lower():
+        # A short word with its padding. Some runtimes can't run a voice on less.
+        guess = Guess("length", Dim(9, 32, 128))
+    elif rank == 2 and whole:  # tokens
         guess = Guess("length", Dim(1, 128, 512) if limit else Dim(1, 32, 128))
     elif rank == 2:  # a frame of sound, or features
         guess = Guess("width", Dim(512, 512, 512))
