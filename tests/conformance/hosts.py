@@ -14,6 +14,7 @@ HERE = Path(__file__).parent
 DEPLOYED = {
     **{name: (name, "") for name in ("affine", "picky", "ids", "top", "copy", "scalar", "past")},
     **{name: (name, "") for name in ("text", "optional", "preset")},
+    "recurrent": ("recurrent", ""),
     "ranged": ("affine", "inputs.x = { min = [2, 4], opt = [2, 4], max = [3, 4] }"),
     "warm": ("affine", "warmup = true\ninputs.x = { shape = [3, 4] }"),
     "cold": ("picky", "warmup = true\ninputs.x = { shape = [1, 3, 4, 4] }"),
@@ -22,8 +23,15 @@ DEPLOYED = {
     "trusted": ("affine", 'allow = ["suspect-weights"]'),
 }
 _PADDLE = ("affine", "picky", "ids", "top", "copy")
-_MODELS = {"pdmodel": _PADDLE, "pir": _PADDLE, "nb": ("affine", "ids", "top")}
-_MODELS["openvino"] = ("affine", "picky", "ids")
+_ONNX = (*_PADDLE, "scalar", "past", "text", "optional", "preset")
+_MODELS = {
+    "pdmodel": _PADDLE,
+    "pir": (*_PADDLE, "recurrent"),
+    "nb": ("affine", "ids", "top"),
+    "onnx": _ONNX,
+    "onnx-inline": _ONNX,
+    "openvino": ("affine", "picky", "ids"),
+}
 
 
 class Host(NamedTuple):
@@ -36,7 +44,7 @@ class Host(NamedTuple):
 
     @property
     def deployed(self) -> list[str]:
-        there = _MODELS.get(self.form, DEPLOYED)
+        there = _MODELS[self.form]
         return [
             name
             for name, (model, _) in DEPLOYED.items()
