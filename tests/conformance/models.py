@@ -47,6 +47,9 @@ _ONNX = {
 }
 _PADDLE = """
 import numpy as np, paddle
+if paddle.__version__[0] != "2":
+    described = [paddle.static.InputSpec([1, 2, 4], name="x")]
+    paddle.jit.save(paddle.nn.LSTM(4, 4), "recurrent/inference", described)
 paddle.enable_static()
 
 def weight(name):
@@ -65,11 +68,6 @@ models["picky"] = [("x", [-1, 3, -1, -1], "float32")], lambda name, x: [
 models["ids"] = [("ids", [-1], "int64")], lambda _, ids: [ids + ids]
 models["top"] = [x], lambda _, x: paddle.topk(x, 2)
 models["copy"] = [x, ("k", [-1, 2], "float32")], lambda _, x, k: (paddle.tanh(x), k * 1)
-if not paddle.__version__.startswith("2"):
-    paddle.disable_static()
-    described = [paddle.static.InputSpec([1, 2, 4], name="x")]
-    paddle.jit.save(paddle.nn.LSTM(4, 4), "recurrent/inference", described)
-    paddle.enable_static()
 for name, (inputs, body) in models.items():
     main, start = paddle.static.Program(), paddle.static.Program()
     with paddle.static.program_guard(main, start):
