@@ -2,7 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.harness")
 
-from tests.harness import cache, cases  # noqa: E402
+from tests.harness import cache, cases, parts  # noqa: E402
 
 
 def pytest_collect_file(file_path, parent):
@@ -19,4 +19,6 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 @pytest.fixture(scope="session")
 def case_folder(tmp_path_factory):
     """Where the paths of diagnostic cases start."""
-    return cases.lay_out_models(tmp_path_factory.mktemp("cases"))
+    folder = cases.lay_out_models(tmp_path_factory.mktemp("cases"))
+    parts.lay_out(folder / "parts")
+    return folder

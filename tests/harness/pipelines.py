@@ -1,7 +1,6 @@
-"""PaddleX's model folders, a page to read, and a process that may ask no host."""
+"""PaddleX's model folders, and a page to read."""
 
 import shutil
-import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -16,30 +15,8 @@ from tests.harness.models import ppocr
 
 LINES = ["WHAT COMPILES RUNS", "ONE SPEC FOR ALL", "REAL MACHINES"]
 
-# The hook raises before the call is made. Exiting too keeps a library from swallowing that.
-OFFLINE = """
-import json, os, sys, traceback
-
-def _offline(event, args):
-    if event.startswith(("socket.connect", "socket.get", "socket.send")) and args:
-        print("a host was asked:", event, args[1:] or args, file=sys.stderr)
-        traceback.print_stack()
-        os._exit(70)
-
-sys.addaudithook(_offline)
-
-def refusal(call, *args, **options):
-    try:
-        call(*args, **options)
-    except Exception as error:
-        return f"{type(error).__name__}: {error}"
-"""
 _DECODE = {"DecodeImage": {"channel_first": False, "img_mode": "BGR"}}
 _SCALE = {"mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
-
-
-def offline(script: str) -> str:
-    return OFFLINE + textwrap.dedent(script)
 
 
 def side_file(folder: Path, architecture: str, **tables) -> Path:
@@ -54,10 +31,13 @@ def own_model(folder: Path, graph: str, architecture: str, **tables) -> Path:
     return folder
 
 
-def write_page(path: Path, height: int, width: int, lines: list[str]) -> None:
+def write_page(
+    path: Path, height: int, width: int, lines: list[str], upside_down: bool = False
+) -> None:
     """As a binary PPM, which needs no library; readers go by the contents, not the name."""
-    placed = [(text, 30, 30 + 70 * row, 4.5) for row, text in enumerate(lines)]
+    placed = [(text, 30, min(30, height // 5) + 70 * row, 4.5) for row, text in enumerate(lines)]
     pixels = (lettering.render(height, width, placed)[0].transpose(1, 2, 0) + 1) * 127.5
+    pixels = np.rot90(pixels, 2) if upside_down else pixels
     path.write_bytes(
         b"P6 %d %d 255\n" % (width, height) + pixels.round().astype(np.uint8).tobytes()
     )
