@@ -17,6 +17,7 @@ from tests.harness import (
     program,
     run,
 )
+from tests.harness.pipelines import LINES, lay_out
 
 NAMES = sorted(spec.parent.name for spec in ROOT.glob("examples/*/confc.toml"))
 
@@ -37,7 +38,7 @@ def assert_prints(result, word):
 @pytest.mark.parametrize("name", NAMES)
 def test_it_builds_without_a_word(tmp_path, name):
     _, diagnostics = built(tmp_path, name)
-    expected = {"model-not-found"} if name == "ocr" else set()
+    expected = {"model-not-found"} if name in ("ocr", "paddleocr") else set()
     assert {one["code"] for one in diagnostics if one["severity"] != "note"} == expected
 
 
@@ -62,6 +63,15 @@ def test_one_application_on_two_runtimes(tmp_path, target, runtime):
     run([program("cmake"), "-B", "build", *options], cwd=app, env=path)
     run([program("cmake"), "--build", "build"], cwd=app, env=path)
     assert_prints(run([app / "build/app"], cwd=app), target)
+
+
+@pytest.mark.runtime
+def test_paddleocr_reads_a_page(tmp_path):
+    lay_out(tmp_path / "paddleocr/models")
+    folder, _ = built(tmp_path, "paddleocr", "--strict")
+    where = {"path": folder / "generated/cpu", "cwd": folder}
+    result = environment("pipelines").run(folder / "main.py", "models/page.png", **where)
+    assert result.stdout.replace(" ", "").split() == [line.replace(" ", "") for line in LINES]
 
 
 @pytest.mark.runtime

@@ -1,0 +1,182 @@
+"""Time PaddleOCR and RapidOCR on one page, on their own engines and on confc after tune.
+
+    .venv/bin/python tools/benchmark_pipelines.py [CASE ...] [--budget SECONDS] [--rounds N]
+
+It needs a quiet machine for about 7 minutes. The sides of a case are processes that take turns,
+and a ratio is the median over the rounds, with its 95% interval. It prints the tables of
+docs/performance.md, and fails if a text differs or a goal is missed.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import tomli
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from confc.trial.stats import ratio
+from confc.trial.unit import assignments
+from tests.harness import clean_env, confc, environment
+from tests.harness.pipelines import bundled_models, lay_out
+
+WORKER = Path(__file__).with_name("benchmark_pipelines_worker.py")
+CPUS = len(os.sched_getaffinity(0))
+OURS, ORT = "confc, after `tune`", "its ONNX Runtime engine"
+GOALS = {"ort": 0.6, "best": 1.05}
+SLOW, SLOW_ROUNDS = 2.5, 3  # a side that takes more seconds than this gets only so many rounds
+REST = 0.15  # for threads that spin after a run
+
+
+def paddleocr_sides():
+    parts = "use_doc_orientation_classify", "use_doc_unwarping", "use_textline_orientation"
+    models = dict.fromkeys(parts, False)
+    for keyword, name in ("text_detection", "det"), ("text_recognition", "rec"):
+        models |= {f"{keyword}_model_name": f"PP-OCRv4_mobile_{name}", f"{keyword}_model_dir": name}
+    old_ir = {"run_mode": "mkldnn", "enable_new_ir": False, "cpu_threads": CPUS}
+    sides = {
+        "as installed": {},
+        "`enable_mkldnn=False`": {"enable_mkldnn": False},
+        "the same, with a thread a core": {"enable_mkldnn": False, "cpu_threads": CPUS},
+        "oneDNN on the old IR": {"engine": "paddle_static", "engine_config": old_ir},
+        ORT: {"engine": "onnxruntime"},
+    }
+    return {title: models | options for title, options in sides.items()}
+
+
+def rapidocr_sides(files):
+    models = {f"{part}.model_path": str(file) for part, file in files.items()}
+    openvino = {f"{part}.engine_type": "openvino" for part in files}
+    sides = {
+        ORT: {},  # as installed
+        "the same, with the memory arena": {"EngineConfig.onnxruntime.enable_cpu_mem_arena": True},
+        "its OpenVINO engine": openvino,
+    }
+    return {title: {"params": models | params} for title, params in sides.items()}
+
+
+def cases():
+    """By name: the title, the package, the word of emit, the models, and the stock sides."""
+    own = bundled_models()
+    turn = own / "ch_ppocr_mobile_v2.0_cls_mobile.onnx"
+    v4 = {"Det": "det/inference.onnx", "Cls": turn, "Rec": "rec/inference.onnx"}
+    v6 = {"Det": own / "PP-OCRv6_det_small.onnx", "Cls": turn}
+    v6["Rec"] = own / "PP-OCRv6_rec_small.onnx"
+    rapid = "rapidocr", "rapidocr"
+    return {
+        "paddleocr": (
+            "PaddleOCR, PP-OCRv4",
+            "paddleocr",
+            "paddlex",
+            ["det", "rec"],
+            paddleocr_sides(),
+        ),
+        "rapidocr-v4": ("RapidOCR, PP-OCRv4", *rapid, ["det", turn, "rec"], rapidocr_sides(v4)),
+        "rapidocr-v6": ("RapidOCR, PP-OCRv6", *rapid, list(v6.values()), rapidocr_sides(v6)),
+    }
+
+
+@contextlib.contextmanager
+def side(module, options):
+    """A function that has a process of its own read the page once."""
+    command = [environment("pipelines").python, WORKER, module, json.dumps(options)]
+    env = clean_env({"PYTHONPATH": "generated/cpu"})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, env=env, text=True, **pipes) as process:
+
+        def read():
+            with contextlib.suppress(BrokenPipeError):
+                os.write(process.stdin.fileno(), b"\n")
+            return json.loads(process.stdout.readline() or '{"error": "a crash"}')
+
+        yield read
+
+
+def command(*args):
+    done = confc(*args)
+    print(done.stdout, done.stderr, file=sys.stderr)
+    if done.returncode:
+        sys.exit(f"confc {args[0]} failed")
+
+
+def tune(word, models, budget):
+    """The steps of docs/pipelines.md. Returns what the target has come to."""
+    command("init", *models, "--emit", word)
+    command("build")
+    with side(f"deployment_{word}", {"record": "samples"}) as read:
+        read()
+    command("tune", "--runtimes", "--inputs", "samples", "--write", "--budget", str(budget))
+    command("build")
+    target = tomli.loads(Path("confc.toml").read_text())["targets"]["cpu"]
+    return {key: value for key, value in target.items() if key not in ("device", "emit")}
+
+
+def race(sides, rounds):
+    """Each side's first answer, which is not timed, and the times of those that work."""
+    with contextlib.ExitStack() as stack:
+        reads = {title: stack.enter_context(side(*one)) for title, one in sides.items()}
+        first = {title: read() for title, read in reads.items()}
+        times = {title: [] for title in reads if "error" not in first[title]}
+        for number in range(rounds):
+            for title in random.Random(number).sample(list(times), len(times)):
+                if number < SLOW_ROUNDS or min(times[title]) < SLOW or title in (OURS, ORT):
+                    time.sleep(REST)
+                    times[title].append(reads[title]()["s"])
+    return first, times
+
+
+def measure(title, package, word, models, stock, args):
+    """The rows of the two tables, and whether all is as it should be."""
+    environment("pipelines").run(WORKER, cwd=Path.cwd())
+    picked = tune(word, models, args.budget)
+    sides = {name: (package, options) for name, options in stock.items()}
+    first, times = race({**sides, OURS: (f"deployment_{word}", {})}, args.rounds)
+    rows, good = [], True
+    for name, answer in first.items():
+        if name in times:
+            same = answer["texts"] == first[ORT]["texts"]
+            text = f"{len(answer['texts'])} lines" if same else f"differs: {answer['texts']}"
+            rows.append(f"| {title} | {name} | {median(times[name]) * 1000:,.0f} | {text} |")
+            good &= same
+        else:
+            rows.append(f"| {title} | {name} | | fails with {answer['error']} |")
+    best = min((name for name in times if name != OURS), key=lambda name: median(times[name]))
+    cells = [title, ", ".join(f"`{line}`" for line in assignments(picked))]
+    for goal, other in ("ort", ORT), ("best", best):
+        found = ratio(times[OURS], times[other])
+        good &= found.value <= GOALS[goal]
+        cells.append("{:.2f} ({:.2f} to {:.2f})".format(*found))
+    return rows, f"| {' | '.join(cells)} |", good
+
+
+def main():
+    known = cases()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(known)}")
+    parser.add_argument("--budget", type=int, default=60, help="of each tune, in seconds")
+    parser.add_argument("--rounds", type=int, default=11)
+    args = parser.parse_args()
+    os.environ["VIRTUAL_ENV"] = str(environment("pipelines").python.parents[1])
+    results = []
+    for name in args.cases or known:
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(lay_out(Path(folder)))
+            results.append(measure(*known[name], args))
+            os.chdir(WORKER.parent)
+    print("| pipeline | engine | ms | text |\n|---|---|---|---|")
+    print(*(row for rows, _, _ in results for row in rows), sep="\n")
+    print("\n| pipeline | tune's pick | confc / its ONNX Runtime engine | confc / its best |")
+    print("|---|---|---|---|", *(row for _, row, _ in results), sep="\n")
+    return not all(good for _, _, good in results)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
