@@ -2,7 +2,7 @@
 
     .venv/bin/python tools/benchmark_throughput.py [minilm] [rec] [--budget 120] [--rounds 12]
 
-It needs a quiet machine for about six minutes a model. The exhaustive search only names the best
+It needs a quiet machine for about seven minutes a model. The exhaustive search only names the best
 candidate; the figure is a median of ratios between fresh processes that take turns afterwards.
 """
 

@@ -27,7 +27,7 @@ def candidates(
             concerns = key in base.deployment.values or row.unset is not None
             if not concerns or unit.deployment.written(key):
                 continue
-            for value in row.values if row.when.holds(answers(base.deployment)) else ():
+            for value in row.values if row.when.holds(_answers(base)) else ():
                 if value == base.value(key):
                     continue
                 tried = {**changes, key: value}
@@ -84,11 +84,24 @@ def unset_values(unit: Unit) -> Changes:
 def _axes(unit: Unit, precisions: Sequence[str]) -> Iterator[Search]:
     yield from (row for row in _rows(unit) if row.unset is None)
     yield Search("precision", tuple(precisions))
-    # `auto` is the most that leaves the other workers their share.
-    most = max(1, usable_cpus() // int(unit.target.settings.get("workers", (1,))[0]))
-    yield Search("threads", tuple(thread_counts(most)))
+    yield Search("threads", tuple(thread_counts(_auto_threads(unit))))
     # Last, so that their conditions can ask about the threads.
     yield from (row for row in _rows(unit) if row.unset is not None)
+
+
+def workers_of(unit: Unit) -> int:
+    return int(unit.program.schema.value_of(unit.target.settings, "workers"))
+
+
+def _auto_threads(unit: Unit) -> int:
+    """The most that leaves the other workers their share."""
+    return max(1, usable_cpus() // workers_of(unit))
+
+
+def _answers(unit: Unit) -> dict[str, object]:
+    """With the number that `auto` comes to here."""
+    found = dict(answers(unit.deployment))
+    return found | {"threads": _auto_threads(unit)} if found.get("threads") == "auto" else found
 
 
 def thread_counts(most: int) -> list[int]:

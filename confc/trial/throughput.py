@@ -17,7 +17,7 @@ from confc.trial.process import Failure, OutOfTime, workspace
 from confc.trial.race import Candidate, Race
 from confc.trial.run import Job, Measurement
 from confc.trial.search import Budget, Progress, TuneOptions, standard, warn_of_budget
-from confc.trial.space import Changes, Unsupported, candidates, thread_counts
+from confc.trial.space import Changes, Unsupported, candidates, thread_counts, workers_of
 from confc.trial.timing import Entry, Track, TrialRunner
 from confc.trial.unit import BATCH, Unit, vary
 from confc.trial.verify import Options, Verifier
@@ -247,10 +247,6 @@ class Search:
             message = f"nothing tried keeps to a p95 of {self.request.p95 * 1e3:g} ms"
             help = f"the lowest was {least * 1e3:.4g} ms; raise --p95, or try --precisions"
             self.report.error("not-tuned", message, help, at, deployment)
-
-
-def workers_of(unit: Unit) -> int:
-    return int(unit.program.schema.value_of(unit.target.settings, "workers"))
 
 
 def _has_workers(unit: Unit) -> bool:

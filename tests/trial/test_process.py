@@ -52,6 +52,7 @@ def exercise(python, folder):
         assert worker.ask("run", "running", **case) is None
         worker.pause()
         assert len(worker.ask("time", "timing", seconds=0, least=3, most=9)) == 3
+        assert len(worker.ask("serve", "serving", seconds=0, requests=[1])) == 1
         worker.ask("save", "saving", path="out.npz", names=[], random=False)
         found = worker.ask("compare", "comparing", path="out.npz", names=[], outliers=0)
         assert found["error"] == 0

@@ -137,7 +137,7 @@ def test_an_entry_of_an_open_table_is_written_whole_and_heirs_keep_its_absence(t
 
 
 def test_one_thread_has_none_beside_it_to_spin(search):
-    assert SPINNING not in keys(search(spec(ORT, "threads = 1")))
+    assert SPINNING not in keys(search(spec(ORT, "threads = 1")) + search(spec(ORT, "workers = 2")))
 
 
 def test_a_cell_that_would_break_the_spec_is_not_written(tmp_path):

@@ -98,7 +98,7 @@ class Steps:
         except Exception:
             return False
 
-    def time(self, seconds: float, least: int, most: int, cases: int) -> list[float]:
+    def time(self, seconds: float, least: int, most: int, cases: int = 1) -> list[float]:
         """The seconds that each of several passes through the first few cases takes."""
         run, feeds, clock = self.model.run, list(enumerate(self.feeds[:cases])), time.perf_counter
         times: list[float] = []
