@@ -327,6 +327,11 @@ class Program(NamedTuple):
     schema: "SpecSchema"
     files: tuple[Path, ...] = ()  # the spec, and the files that it includes
     arguments: tuple[str, ...] = ()  # the --set and --model that it was compiled with
+    moved: Mapping[str, str] | None = None  # in a pack, the spec's path for each path inside
+
+    def file(self, path: str) -> Path:
+        """Where a path that generated code holds is, on this machine."""
+        return self.spec.parent / (self.moved or {}).get(path, path)
 
     @property
     def name(self) -> str:

@@ -67,6 +67,7 @@ def analyse(
         raise UsageError("none of these targets deploys these models", "see the targets' only")
 
     files, outputs, effects = files or ModelFiles(path.parent), Outputs(program), Effects(schema)
+    program = program._replace(moved=files.moved)
 
     def settle(lowered: Target, report: Report) -> Target:
         if not lowered.runtime:

@@ -16,8 +16,11 @@ from tests.harness import (
     ppocr,
     program,
     run,
+    tiny_input,
 )
 from tests.harness.pipelines import LINES, lay_out
+from tests.harness.triton import serve
+from tests.outputs.readers import kubectl_manifest
 
 NAMES = sorted(spec.parent.name for spec in ROOT.glob("examples/*/confc.toml"))
 
@@ -93,3 +96,28 @@ def test_the_dockerfile_copies_all_that_the_service_needs(tmp_path):
                 shutil.copy(folder / source, tmp_path / "image" / destination)
     result = environment("onnxruntime").run(tmp_path / "image/main.py", cwd=tmp_path / "image")
     assert "'threads': 2" in result.stdout
+
+
+@pytest.mark.runtime
+def test_the_cluster_example_serves_and_kubectl_takes_its_manifests(tmp_path):
+    example = ROOT / "examples/cluster"
+    assert confc("pack", example / "confc.toml", "-o", tmp_path / "pack").returncode == 0
+    lines = (example / "Dockerfile").read_text().splitlines()
+    copied = dict(line.split()[:0:-1] for line in lines if line.startswith("COPY "))
+    assert all((tmp_path / "pack" / source).exists() for source in copied.values())
+    _, repository, *options = json.loads(lines[-1].removeprefix("CMD "))
+
+    kinds = {}
+    for text in (example / "kubernetes.yaml").read_text().split("---\n"):
+        (tmp_path / "one.yaml").write_text(text)
+        found = kubectl_manifest(tmp_path / "one.yaml")
+        kinds[found["kind"]] = found["spec"]
+    pod = kinds["Deployment"]["template"]
+    assert kinds["Service"]["selector"] == pod["metadata"]["labels"]
+    (container,) = pod["spec"]["containers"]
+
+    with serve(tmp_path / "pack" / copied[repository.partition("=")[2]], *options) as server:
+        for probe in "startupProbe", "readinessProbe", "livenessProbe":
+            assert server.ask(container[probe]["httpGet"]["path"]) == {}
+        (answer,) = server.infer("net", {"x": tiny_input()}).values()
+    assert list(answer[0]) == pytest.approx(TINY_OUTPUT, abs=1e-4)

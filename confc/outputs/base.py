@@ -1,6 +1,6 @@
 """What every kind of output has."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -23,7 +23,6 @@ class Job:
     runtime: Runtime
     folder: Path | None = None  # where its files will lie, if not in the usual place
     names: set[str] = field(default_factory=set)  # in its folder so far, in folded case
-    packed: bool = False  # the files will lie with the models, and far from the spec
 
     @cached_property
     def context(self) -> dict[str, Any]:
@@ -46,6 +45,17 @@ class Output(Protocol):
     def prepare(self, target: Target) -> Target:
         """The lowered target, with what this word of `emit` implies."""
         return target
+
+    def packs(self, deployment: Deployment, files: Mapping[str, str]) -> Mapping[str, str]:
+        """Which of a model's files a pack needs for it, and where.
+
+        Both tables give the spec's path for each path in the pack. A side file can be added.
+        """
+        return files
+
+    def requirements(self, job: Job) -> Collection[str]:
+        """The lines that it adds to a pack's requirements.txt."""
+        return ()
 
     def honours(self, job: Job, deployment: Deployment) -> Collection[str]:
         """The settings that reach its files."""

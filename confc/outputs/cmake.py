@@ -21,7 +21,8 @@ class CMake(Output):
             report.error("conflict", message, 'add "cpp" or "c" to emit', at, job.target)
 
     def files(self, job: Job, report: Report) -> Iterator[OutputFile]:
-        again = rebuild(job.program, job.target, job.folder)
+        packed = job.program.moved is not None
+        again = None if packed else rebuild(job.program, job.target, job.folder)
         yield job.render(f"{job.runtime.name}/loader.cmake.j2", "{name}.cmake", rebuild=again)
 
 

@@ -30,6 +30,8 @@ def context(program: Program, target: Target, runtime: Runtime) -> dict[str, Any
     return {
         "name": program.name,
         "target": target,
+        "packed": program.moved is not None,
+        "default_root": "the working directory" if program.moved is None else "this file's folder",
         "title": about.title,
         "system": target.platform.partition("-")[0],
         "version": about.table_version(target.version),

@@ -1,7 +1,7 @@
 """The env files, and the variables that one could not carry or that a reader would get wrong."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, Target
@@ -18,6 +18,9 @@ class EnvFile(Output):
     def honours(self, job: Job, deployment: Deployment) -> Collection[str]:
         added = not all(job.target.written(f"env.{name}") for name in job.target.env)
         return job.runtime.about.variables_follow if added else ()
+
+    def packs(self, deployment: Deployment, files: Mapping[str, str]) -> Mapping[str, str]:
+        return {}
 
     def check(self, job: Job, report: Report) -> None:
         target, env = job.target, job.target.env

@@ -46,7 +46,9 @@ def resolve(target: Target, runtime: Runtime, files: ModelFiles, report: Report)
             if schema.value_of(settings, "backend") == "auto":
                 settings["backend"] = Setting(backend[0], Origin(note="chosen automatically"))
             chosen = replace(deployment, settings=settings, model=file[0], reasons=reasons)
-            deployments.append(avoid_faults(apply_dims(chosen, report), runtime, settled, report))
+            chosen = avoid_faults(apply_dims(chosen, report), runtime, settled, report)
+            placed = files.place(chosen)
+            deployments.append(chosen if placed is chosen else settled(placed))
     # A way round a fault may need a variable, and a process has only one environment.
     added = {k: s for d in deployments for k, s in d.settings.items() if k.startswith("env.")}
     target = replace(target, settings={**target.settings, **added, **target.settings})

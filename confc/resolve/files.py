@@ -35,6 +35,8 @@ def _once(read: Callable[..., T]) -> Callable[..., T | ModelError]:
 class ModelFiles:
     """The models beside a spec. Each is read once, however many deployments load it."""
 
+    moved: dict[str, str] | None = None  # see Program.moved
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.locate = _once(lambda path, format="": models.locate(folder, path, format))
@@ -42,6 +44,10 @@ class ModelFiles:
         self.sidecar = _once(lambda path: models.read_sidecar(folder / path))
         self._ranks = _once(lambda path: models.check_weights(folder / path))
         self.weights_problem = cache(self._weights_problem)
+
+    def place(self, deployment: Deployment) -> Deployment:
+        """With the paths at which its files will lie. Only a pack moves them."""
+        return deployment
 
     def size(self, path: str) -> int:
         return os.path.getsize(self.folder / path) if os.path.isfile(self.folder / path) else -1

@@ -163,6 +163,15 @@ class FileRow(NamedTuple):
     executable: bool = False
 
 
+class Wheel(NamedTuple):
+    """What pip installs. The first `name` that suits a deployment is the target's."""
+
+    name: str = ""
+    needs: tuple[str, ...] = ()  # requirements that the wheel does not declare
+    note: str = ""
+    when: When = ALWAYS
+
+
 class Search(NamedTuple):
     """What `tune` tries. A key comes after those that decide whether it concerns a deployment."""
 
@@ -239,6 +248,7 @@ class Rows(NamedTuple):
     engine: tuple[Engine, ...] = ()
     passthrough: tuple[Passthrough, ...] = ()
     output: tuple[FileRow, ...] = ()
+    wheel: tuple[Wheel, ...] = ()
     search: tuple[Search, ...] = ()
     reference: tuple[PlainRun, ...] = ()
     cure: tuple[Cure, ...] = ()

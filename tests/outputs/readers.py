@@ -90,10 +90,16 @@ class _Discovery(BaseHTTPRequestHandler):
     """Even a client-side dry run asks a server which kinds of object there are."""
 
     def do_GET(self):
-        kind = {"name": "configmaps", "kind": "ConfigMap", "namespaced": True, "verbs": ["create"]}
+        def kinds(*names):
+            common = {"namespaced": True, "verbs": ["create"]}
+            return [{"name": f"{name.lower()}s", "kind": name, **common} for name in names]
+
+        apps = {"groupVersion": "apps/v1", "version": "v1"}
         answers = {
             "/api": {"versions": ["v1"]},
-            "/api/v1": {"groupVersion": "v1", "resources": [kind]},
+            "/api/v1": {"groupVersion": "v1", "resources": kinds("ConfigMap", "Service")},
+            "/apis": {"groups": [{"name": "apps", "versions": [apps], "preferredVersion": apps}]},
+            "/apis/apps/v1": {"groupVersion": "apps/v1", "resources": kinds("Deployment")},
         }
         self.send_response(200)
         self.send_header("Content-Type", "application/json")

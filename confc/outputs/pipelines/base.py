@@ -1,7 +1,7 @@
 """What the pipelines' outputs share."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -22,12 +22,16 @@ class Pipeline(Output):
     """A module beside the Python loader, which has the pipeline's own names."""
 
     imports: tuple[str, ...]  # packages that the loader's module must not hide
+    wheels: tuple[str, ...]
     offers: str  # the name that most applications import
 
     def prepare(self, target: Target) -> Target:
         emit = target.settings["emit"]
         emit = emit._replace(value=tuple(dict.fromkeys((*emit.value, "python"))))
         return replace(target, settings={**target.settings, "emit": emit})
+
+    def requirements(self, job: Job) -> Collection[str]:
+        return self.wheels
 
     def check(self, job: Job, report: Report) -> None:
         if (name := job.program.name) in (*self.imports, "cv2", "PIL", "yaml"):
@@ -64,7 +68,7 @@ def _check_sizes(deployment: Deployment, report: Report) -> None:
 
 
 def model_file(job: Job, path: str) -> Path:
-    return job.program.spec.parent / path
+    return job.program.file(path)
 
 
 def beside(model: Path) -> Sidecar | None:

@@ -19,6 +19,7 @@ _ON_IF_SET = "env.PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK"
 
 class PaddleX(base.Pipeline):
     imports = ("paddlex", "paddleocr")
+    wheels = ("paddleocr>=3.5,<3.8", "paddlex>=3.5,<3.8")
     offers = "PaddleOCR"
 
     def prepare(self, target: Target) -> Target:

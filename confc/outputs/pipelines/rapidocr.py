@@ -17,6 +17,7 @@ _WORDS = listing(map(show, PIPELINES.short), "or")
 
 class RapidOcr(base.Pipeline):
     imports = ("rapidocr", "omegaconf")
+    wheels = ("rapidocr>=3.4,<3.11",)
     offers = "RapidOCR"
 
     def check_model(self, job: Job, deployment: Deployment, report: Report) -> None:
@@ -51,7 +52,7 @@ class RapidOcr(base.Pipeline):
             parts={word: model.name for word, model in parts.items()},
             settled=PIPELINES.settled["rapidocr"],
             characters=listed,
-            right_to_left="rec" in parts and _is_arabic(parts["rec"]),
+            right_to_left="rec" in parts and _is_arabic(job, parts["rec"]),
         )
 
 
@@ -62,8 +63,9 @@ def _parts(deployments: Sequence[Deployment]) -> dict[str, Deployment]:
     return {word: top[role] for word, role in PIPELINES.short.items() if role in top}
 
 
-def _is_arabic(deployment: Deployment) -> bool:
-    name = deployment.get("architecture") or deployment.model.path
+def _is_arabic(job: Job, deployment: Deployment) -> bool:
+    path = deployment.model.path
+    name = deployment.get("architecture") or (job.program.moved or {}).get(path, path)
     return "arabic_" in name
 
 

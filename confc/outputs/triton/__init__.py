@@ -1,8 +1,9 @@
 """A model repository for Triton Inference Server, with nothing left for Triton to complete."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
+from posixpath import normpath
 from typing import Any
 
 from confc.diagnostics import Report
@@ -26,6 +27,17 @@ class Triton(Output):
     def honours(self, job: Job, deployment: Deployment) -> Collection[str]:
         """What Triton's own backend has no key for is an error of `check`."""
         return deployment.honoured | _KEYS | {"backend"}
+
+    def packs(self, deployment: Deployment, files: Mapping[str, str]) -> Mapping[str, str]:
+        if _is_native(deployment):
+            names = onnxruntime.model_files(deployment).items()
+            files = {
+                name: files[inside] for name, path in names if (inside := normpath(path)) in files
+            }
+        return {f"triton/{deployment.name}/1/{name}": path for name, path in files.items()}
+
+    def requirements(self, job: Job) -> Collection[str]:
+        return () if all(map(_is_native, job.target.deployments)) else ("numpy<2",)
 
     def check(self, job: Job, report: Report) -> None:
         target = job.target
@@ -51,18 +63,17 @@ class Triton(Output):
                 "cuda": deployment["device"] == "gpu"
                 and _NOT_CUDA.isdisjoint(deployment.shared.uses),
                 "options": onnxruntime.options(deployment) if native else None,
-                "packed": job.packed,
             }
             yield job.render("triton/config.pbtxt.j2", f"{folder}/config.pbtxt", **values)
             if not native:
                 # Triton may copy a model's folder alone, so each has a loader of its own.
                 alone = replace(job.target, deployments=(deployment,))
-                own = Job(job.program, alone, job.runtime, packed=job.packed)
+                own = Job(job.program, alone, job.runtime)
                 yield own.render("triton/model.py.j2", f"{folder}/1/model.py", **values)
                 yield own.render(f"{job.runtime.name}/loader.py.j2", f"{folder}/1/loader.py")
-            elif not job.packed:
+            elif job.program.moved is None:  # a pack copies them by itself, in pieces
                 for name, path in onnxruntime.model_files(deployment).items():
-                    content = (job.program.spec.parent / path).read_bytes()
+                    content = job.program.file(path).read_bytes()
                     yield OutputFile(f"{job.target.code_name}/{folder}/1/{name}", content)
 
 
