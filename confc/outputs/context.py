@@ -15,10 +15,13 @@ _ELEMENTS = {
     "float16": ("kFloat16", None),
     "bfloat16": ("kBFloat16", None),
     "bool": ("kBool", "bool"),
+    "object": ("kString", "std::string"),
     **{f"int{bits}": (f"kInt{bits}", f"std::int{bits}_t") for bits in (8, 16, 32, 64)},
     **{f"uint{bits}": (f"kUInt{bits}", f"std::uint{bits}_t") for bits in (8, 16, 32, 64)},
 }
 _PADDLE_TYPES = numbered_types("paddle")
+_IN_JSON = {name: word for word, name in TABLES["types"]["pir"].items()}
+_PADDLE_ROWS = [(n, width, t, _IN_JSON.get(t, t)) for n, (t, width) in _PADDLE_TYPES.items()]
 
 
 def context(program: Program, target: Target, runtime: Runtime) -> dict[str, Any]:
@@ -56,6 +59,7 @@ def context(program: Program, target: Target, runtime: Runtime) -> dict[str, Any
         "cached": uses["cache_key"],
         "dialects": {deployment.model.dialect for deployment in deployments},
         "paddle_types": _PADDLE_TYPES,
+        "paddle_type_rows": _PADDLE_ROWS,
         "pir_types": TABLES["types"]["pir"],
         "input_error": {
             language: target.free_name("InputError", language) for language in LANGUAGES

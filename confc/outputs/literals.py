@@ -92,7 +92,7 @@ def python(value: object) -> str:
 
 def cpp(value: object) -> str:
     if isinstance(value, Variable):
-        name = "detail::CacheFolder(setup)" if value.name == "cache" else f"setup.{value.name}"
+        name = f"setup.{value.name}"
         number = value.name in ("threads", "device_id")
         return f"std::to_string({name})" if value.text and number else name
     if isinstance(value, FilePath):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import tomli
 
-from tests.conformance import models
+from tests.conformance import models, native
 from tests.harness import build, environment, spec
 
 HERE = Path(__file__).parent
@@ -67,6 +67,8 @@ class Language(NamedTuple):
     driver: Callable[[Host, Path], tuple[list[object], dict[str, str]]]
     runs_on: Callable[[Host], bool] = lambda host: True
     lacks: Mapping[str, str] = {}
+    lacks_on: Mapping[str, Mapping[str, str]] = {}  # by host
+    only: str = ""  # it plays just the scenarios with this in their steps
 
 
 def _python(host: Host, folder: Path) -> tuple[list[object], dict[str, str]]:
@@ -76,4 +78,23 @@ def _python(host: Host, folder: Path) -> tuple[list[object], dict[str, str]]:
 
 _TABLE = tomli.loads((HERE / "hosts.toml").read_text("utf-8"))
 HOSTS = {name: Host(name, **fields) for name, fields in _TABLE.items()}
-LANGUAGES = {"python": Language(_python)}
+_NUMPY = {"numpy": "only Python has it"}
+# Paddle names an engine by the order of its graph's nodes in memory, and frees a namesake.
+_TWINS = {"twins": "with a sanitizer's regular addresses, a load frees the engine of the last"}
+_RACED = ("paddle-3.3", "onnxruntime", "openvino-onnx", "fastdeploy-ort", "lite")
+LANGUAGES = {
+    "python": Language(_python),
+    "cpp": Language(native.cpp, native.has_headers, _NUMPY, {"paddle-openvino": _TWINS}),
+    "cpp-threads": Language(
+        native.cpp_threads,
+        lambda host: host.name in _RACED and native.has_headers(host),
+        _NUMPY,
+        only="together",
+    ),
+    "c": Language(
+        native.c,
+        lambda host: host.runtime.startswith("paddle") and "engine" not in host.settings,
+        _NUMPY | dict.fromkeys(["requests", "handles"], "the caller uses Paddle's own API"),
+        {"paddle-2.6": {"cache": "its C API can't keep the optimised program"}},
+    ),
+}

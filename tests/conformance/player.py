@@ -7,12 +7,13 @@ import shlex
 import shutil
 import signal
 import subprocess
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 
 from tests.conformance import models
-from tests.conformance.hosts import DEPLOYED, Host
+from tests.conformance.hosts import DEPLOYED, LANGUAGES, Host
 from tests.harness import clean_env
 
 _TENSOR = re.compile(r"(\w+)\[([\d,]*)\](?::(.*))?")
@@ -188,6 +189,19 @@ class Player:
         assert {path.name for path in folder.iterdir()} == {f"{n}.npz" for n in range(len(shapes))}
         saved = [dict(np.load(folder / f"{n}.npz"))["x"] for n in range(len(shapes))]
         assert [f"{x.dtype}{list(x.shape)}".replace(" ", "") for x in saved] == list(shapes)
+
+    def do_python(self, model: str) -> None:
+        """Python loads it too, and finds the entry sealed as it would seal it."""
+        (seal,) = self.root.glob("cache/*/.whole")
+        files = {str(path.relative_to(seal.parent)): path for path in self._paths("cache")}
+        lines = [f"{sha256(files[n].read_bytes()).hexdigest()}  {n}" for n in sorted(files)]
+        assert seal.read_text().split("\n") == [*lines, "end"]
+        other = Driver(*LANGUAGES["python"].driver(self.host, self.root / "py"), self.driver.log)
+        try:
+            assert (other.ask(f"chdir {self.root}"), other.ask(f"load m {model}")) == ("ok", "ok")
+            other.finish()
+        finally:
+            other.kill()
 
     def do_race(self, model: str) -> None:
         other = Driver(self.driver.command, self.driver.variables, self.driver.log)

@@ -14,7 +14,9 @@ CHOSEN = os.environ.get("CONFC_SCENARIO", "")  # part of a name, to play only so
 def plays(scenario, host, language):
     steps = [line.split() for line in scenario["steps"].splitlines()]
     loads = {words[2] for words in steps if words[:1] == ["load"]}
-    lacks = host.lacks.keys() | language.lacks.keys()
+    lacks = host.lacks.keys() | language.lacks.keys() | set(language.lacks_on.get(host.name, ()))
+    if language.only not in scenario["steps"]:
+        return False
     return loads.issubset(host.deployed) and lacks.isdisjoint([*loads, *scenario.get("needs", ())])
 
 

@@ -78,5 +78,5 @@ def test_a_model_runs_with_its_library_and_raises_without(tmp_path, runtime, key
     program = compile_cpp(CPP, tmp_path / "main", *flags(), include=[out])
     *values, lost, junk = run([program], cwd=root).stdout.splitlines()
     assert values == ["3", "3"]
-    assert lost.startswith("t/lost: there is no library of ops at liblost.so.")
+    assert lost.startswith(f"t/lost: there is no library of ops at {root}/liblost.so.")
     assert junk.startswith("t/junk: ")

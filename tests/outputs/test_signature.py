@@ -208,7 +208,7 @@ def test_a_paddle_program_gives_the_outputs_by_name(tmp_path, exported, runtime)
         done = support.run_native(support.link_c(C, out, "2.6"), cwd=tmp_path)
         *values, refused = done.stdout.splitlines()
         assert values == ["5 2 7 ", "7 5 "]
-        assert refused.startswith("t/late: late.pdmodel has no output logits.")
+        assert refused.startswith(f"t/late: {tmp_path}/late.pdmodel has no output 'logits'.")
 
 
 @pytest.mark.runtime
@@ -238,10 +238,12 @@ def test_cpp_carries_the_wider_types(tmp_path, runtime):
     assert run([program], cwd=tmp_path).stdout.split() == ["1:8", "1:16", "1:32", "1:8"]
 
 
-def test_text_is_named_on_both_sides(tmp_path):
+def test_cpp_has_text_and_names_a_type_that_it_lacks_on_both_sides(tmp_path):
     node = helper.make_node("Identity", ["x"], ["y"])
     save(tmp_path / "text.onnx", [node], "x", "y", TensorProto.STRING)
-    found = check(tmp_path, spec("onnxruntime@1.32", "", ["text.onnx"]))
+    assert not check(tmp_path, spec("onnxruntime@1.32", "", ["text.onnx"]))
+    save(tmp_path / "complex.onnx", [node], "x", "y", TensorProto.COMPLEX64)
+    found = check(tmp_path, spec("onnxruntime@1.32", 'allow = ["no-kernel"]', ["complex.onnx"]))
     assert [one["code"] for one in found] == ["unsupported-type"] * 2
     assert [one["message"].split(" has")[0] for one in found] == ['the input "x"', 'the output "y"']
 

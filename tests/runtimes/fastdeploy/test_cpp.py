@@ -69,7 +69,7 @@ def test_the_built_in_backends_run_and_the_others_throw(tmp_path):
             auto model = load().Clone().Clone();
             const auto y = model.Run({{"x", app::Tensor({1, 3, 8, 8}, values)}}).at(0);
             std::cout << "\\n@" << name << " " << y.template data<float>()[1] << std::endl;
-            model.Run({{"x", app::Tensor(app::DataType::kBool, {1, 3, 8, 8})}});
+            model.Run({{"x", app::Tensor(app::DataType::kString, {1, 3, 8, 8})}});
           } catch (const app::DeploymentError& error) {
             std::cout << "\\n@" << name << " " << error.what() << std::endl;
           }
@@ -83,7 +83,7 @@ def test_the_built_in_backends_run_and_the_others_throw(tmp_path):
     }
     for name in *chosen[:3], "onednn":
         assert float(said[name][0]) == pytest.approx(TINY_OUTPUT[1], abs=1e-4)
-        assert "the input x can't be" in said[name][1]
+        assert "the input 'x' is text, and must be float32" in said[name][1]
     for name in *chosen[3:], "hetero":
         assert "this build of FastDeploy has no" in said[name][0]
     assert "cut short" in said["cut"][0]

@@ -63,7 +63,7 @@ int main(int, char** argv) {
   const auto outputs = mixed.Run({{"x", {{1, 4}, std::vector<float>{0, 2, 0, 3}}}, {"n", n}});
   std::cout << "= " << outputs[1].data<bool>()[0] << " " << outputs[1].data<bool>()[3] << " "
             << outputs[2].data<std::int64_t>()[3] << " " << outputs[3].data<int>()[3] << "\n";
-  Refuses([&] { mixed.Run({{"x", n}, {"n", n}}); }, "another type");
+  Refuses([&] { mixed.Run({{"x", {x.type(), {1, 4}}}, {"n", {x.type(), {1, 4}}}}); }, "must be");
   Refuses([&] { mixed.Run({{"x", x}, {"n", n}}); }, "shape");
   run::weightless::Load();
   Refuses([] { run::foreign::Load(); }, "kernels for arm");
@@ -72,7 +72,7 @@ int main(int, char** argv) {
   Refuses([] { run::cut_program::Load(); }, "b.pdmodel is cut short");
   Refuses([] { run::cut_weights::Load(); }, "a.pdiparams is cut short");
   Refuses([&] { run::light::Load().Run({{"x", {x.type(), {1, 2, 8, 8}}}}); }, "shape");
-  Refuses([&] { run::full::Load().Run({{"x", {x.type(), {0, 3, 8, 8}}}}); }, "empty batch");
+  Refuses([&] { run::full::Load().Run({{"x", {x.type(), {0, 3, 8, 8}}}}); }, "is empty");
   Refuses(app::lite::Check, "another processor");
   Refuses(app::paddle::Check, "no OpenCL");
   Refuses(app::xpu::Check, "no XPU");

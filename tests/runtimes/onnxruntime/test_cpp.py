@@ -64,7 +64,7 @@ int main(int, char** argv) {
   std::cout << "info: " << model.info().target << " " << model.info().threads << " "
             << model.native().GetOutputCount() << "\nenv: " << std::getenv("A") << "\n";
   Fails("name", [&] { model.Run({{"y", ocr::Tensor({1}, std::vector<float>{1})}}); });
-  Fails("dtype", [&] { model.Run({{"x", ocr::Tensor(ocr::DataType::kInt64, {1, 3, 8, 8})}}); });
+  Fails("dtype", [&] { model.Run({{"x", ocr::Tensor(ocr::DataType::kString, {1, 3, 8, 8})}}); });
   Fails("file", [] { ocr::absent::net::MakeConfig(); });
   OTHERS
 }
@@ -115,7 +115,7 @@ def test_on_the_real_library(outcome):
     assert said["clones"] == "400 400"
     assert (said["entry"], said["info"], said["env"]) == ("0", "pool 3 1", 'a "b" ??! 模型')
     assert list(folder.glob("net_*.json"))
-    assert "input x" in said["name"] and "pool/net" in said["dtype"]
+    assert "no input 'y', only ['x']" in said["name"] and "pool/net" in said["dtype"]
     assert "absent.onnx" in said["file"]
     for name in OTHERS:
         assert "can't use device" in said[name] and said[f"{name}-load"] == said[name]

@@ -100,10 +100,9 @@ def test_the_parallel_mode_runs_in_a_forked_child(tmp_path, runtime, more):
 def test_cpp_does_the_same(tmp_path, links):
     out = build(tmp_path, spec("onnxruntime@1.32", PARALLEL, links | {"net": ("tiny.onnx", "")}))
     program = compile_cpp(CPP, tmp_path / "main", *onnxruntime_flags(), include=[out / "t"])
-    cached, linked, forked, *others = run([program], cwd=tmp_path).stdout.splitlines()
-    assert [cached, *others] == ["ran"] * 3
+    cached, linked, *others = run([program], cwd=tmp_path).stdout.splitlines()
+    assert [cached, *others] == ["ran"] * 4
     assert "cp -L" in linked
-    assert "Load it after the fork" in forked
 
 
 @pytest.mark.parametrize(

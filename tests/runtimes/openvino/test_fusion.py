@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.harness import build, spec
+from tests.harness import build, compile_cpp, run, spec
 from tests.harness.targets import beside_targets
+from tests.runtimes.openvino.specs import openvino_flags
 from tests.trial.support import save_graph
 
 pytestmark = pytest.mark.runtime
@@ -17,6 +18,19 @@ GRAPHS = {
         X.mean(-1) * [2, 3, 5],
     ),
 }
+CPP = r"""
+#include <numeric>
+#include "t/app.hpp"
+int main() {
+  app::Tensor x(app::DataType::kFloat32, {2, 3, 4});
+  std::iota(x.data<float>(), x.data<float>() + 24, 0.0f);
+  for (const auto load : {app::summed::Load, app::pooled::Load}) {
+    for (const app::Tensor& y : load({}).Run({{"x", x}})) {
+      for (std::size_t i = 0; i < y.size(); ++i) std::cout << y.data<float>()[i] << " ";
+    }
+  }
+}
+"""
 
 
 def test_the_vector_goes_along_its_own_axis(tmp_path):
@@ -31,3 +45,6 @@ def test_the_vector_goes_along_its_own_axis(tmp_path):
     """
     found = beside_targets("openvino", tmp_path, script)
     assert found == {name: [right.tolist()] for name, (_, right) in GRAPHS.items()}
+    program = compile_cpp(CPP, tmp_path / "a", *openvino_flags(), include=[tmp_path / "generated"])
+    numbers = list(map(float, run([program], cwd=tmp_path).stdout.split()))
+    assert numbers == [n for _, right in GRAPHS.values() for n in right.flat]

@@ -110,7 +110,7 @@ def test_cpp_runs_ppocr_and_every_setting(folder, ocr):
             auto model = load().Clone();
             const auto y = model.Run({{"x", app::Tensor({1, 3, 8, 8}, values)}}).at(0);
             std::cout << y.template data<float>()[1] << "|" << model.info().threads << "|";
-            model.Run({{"x", app::Tensor(app::DataType::kInt32, {1, 3, 8, 8})}});
+            model.Run({{"x", app::Tensor(app::DataType::kString, {1, 3, 8, 8})}});
           } catch (const app::DeploymentError& error) {
             std::cout << error.what();
           }

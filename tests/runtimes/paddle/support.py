@@ -55,7 +55,7 @@ def link_cpp(source: str, generated: Path, version: str) -> Path:
     return compile_cpp(source, generated.parent / "cpp", *flags, include=[generated, NATIVE])
 
 
-def link_c(source: str, generated: Path, version: str) -> Path:
+def link_c(source: str | Path, generated: Path, version: str, *more: str) -> Path:
     """A C99 program on the bridge, under AddressSanitizer."""
     options = {"include": [generated, NATIVE], "sanitize": "address,undefined"}
 
@@ -66,7 +66,7 @@ def link_c(source: str, generated: Path, version: str) -> Path:
 
     recipe = "".join(path.read_text("utf-8") for path in sorted(NATIVE.iterdir()))
     bridge = cached(f"paddle-bridge-{version}", recipe, make, witness="bridge.o") / "bridge.o"
-    flags = [series(version), bridge, *libraries(version), "-lstdc++"]
+    flags = [*more, series(version), bridge, *libraries(version), "-lstdc++"]
     return compile_c(source, generated.parent / "c", *flags, **options)
 
 

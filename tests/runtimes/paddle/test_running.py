@@ -270,7 +270,7 @@ int main(int argc, char** argv) {
   memset(deep, 'a', sizeof deep - 1);
   const app_options wrong[] = {
       {.root = "nowhere"}, {.root = deep}, {.threads = -1}, {.device_id = &below},
-      {.collect_shapes = 1}, {.root = argv[1], .cache_dir = "net/inference.pdmodel"}};
+      {.collect_shapes = 1}};
   for (size_t i = 0; i < sizeof wrong / sizeof *wrong; ++i) {
     if (app_net_load(&wrong[i], error, sizeof error)) return 1;
     if (app_net_load(&wrong[i], tiny, sizeof tiny)) return 1;
@@ -293,8 +293,8 @@ def test_the_options_of_c(tmp_path):
     generated = generate(tmp_path, "3.3", {"net": ("", "")}, target)
     text = run_native(link_c(C_RUN + OPTIONS_C, generated, "3.3"), tmp_path).stdout
     errors = [line for line in text.splitlines() if line.startswith("! t/net: ")]
-    expected = ["can't read", "too long", "threads", "device_id", "shape_file", "can't make"]
-    assert [word in line for word, line in zip(expected, errors, strict=True)] == [True] * 6
+    expected = ["can't read", "too long", "threads", "device_id", "shape_file"]
+    assert [word in line for word, line in zip(expected, errors, strict=True)] == [True] * 5
     assert "flag naive_best_fit" in text
     np.testing.assert_allclose(numbers(text), TINY_OUTPUT, atol=1e-4)
     threads = [line.split()[3] for line in text.splitlines() if "cpu_math_thread" in line]

@@ -41,7 +41,9 @@ print(json.dumps(found))
 COLLECT_CPP = r"""
 #include "app.hpp"
 
-void Judge(app::detail::Setup setup) {
+void Judge(void (*describe)(app::detail::Setup&)) {
+  app::detail::Setup setup;
+  describe(setup);
   try {
     app::detail::CheckShapeFile(setup);
     std::cout << "fits\n";
@@ -51,9 +53,9 @@ void Judge(app::detail::Setup setup) {
 }
 
 int main() {
-  Judge(app::net::internal::Describe());
-  Judge(app::other::internal::Describe());
-  Judge(app::wider::internal::Describe());
+  Judge(app::net::internal::Describe);
+  Judge(app::other::internal::Describe);
+  Judge(app::wider::internal::Describe);
   app::Options options;
   options.root = "by-cpp";
   options.collect_shapes = true;
@@ -65,7 +67,9 @@ COLLECT_C = r"""
 static void judge(const app_spec_* spec) {
   char error[512] = "fits";
   app_setup_ setup = {.spec = spec, .error = error, .error_size = sizeof error};
-  if (app_find_files_(&setup)) app_check_shapes_(&setup);
+  app_loading_ loading = {.program.count = 0};
+  if (app_check_files_(&setup, &loading)) app_check_shapes_(&setup);
+  app_free_program_(&loading.program);
   puts(error);
 }
 

@@ -4,21 +4,36 @@
 
 #pragma once
 
+#include <errno.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <unistd.h>
 #ifdef __linux__
 #include <sched.h>
 #endif
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <functional>
 #include <iostream>
+#include <iterator>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <random>
 #include <set>
 #include <stdexcept>
 #include <string>
@@ -29,54 +44,190 @@
 
 #include <openvino/openvino.hpp>
 
-namespace app {
-
 // Shared by every target of this spec, so that one program can hold several.
-#ifndef CONFC_app_SHARED_
-#define CONFC_app_SHARED_
+#ifndef CONFC_app_TYPES_
+#define CONFC_app_TYPES_
+namespace app {
 
 // The deployment can't run here as the spec describes it.
 class DeploymentError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+  class Input;
+};
+
+// The request is at fault, and the model is still good.
+class DeploymentError::Input : public DeploymentError {
+ public:
+  using DeploymentError::DeploymentError;
 };
 
 enum class DataType {
   kFloat32, kFloat64, kFloat16, kInt8, kUInt8, kInt16, kInt32, kInt64, kBool,
-  kUInt16, kUInt32, kUInt64, kBFloat16
+  kUInt16, kUInt32, kUInt64, kBFloat16, kString
 };
 
+struct Shapes {
+  std::vector<std::int64_t> min, opt, max;
+};
+
+struct Info {
+  std::string target, device, backend, engine, precision;
+  int threads = 0;  // 0 where the backend has no CPU threads to set
+};
+
+class Tensor;
+
+}  // namespace app
+#endif
+
+namespace confc_::app_common {
+struct Input;
+}
+
+namespace app {
+inline namespace xeon {
+
+using ::app::DataType;
+using ::app::DeploymentError;
+using ::app::Info;
+using ::app::Shapes;
+using ::app::Tensor;
+using InputError = DeploymentError::Input;
+
+using Config = ::ov::AnyMap;
+using Native = ::ov::CompiledModel;
+
+struct Options;
+
+namespace detail {
+
+using ::confc_::app_common::Input;
+struct File;
+
+// One load of one model: the spec's values, with the caller's in their place.
+struct Setup {
+  std::string name, root, model, params, cache_dir;
+  std::string device, backend, engine, precision, after_fork;
+  int device_id = -1;  // -1 where there is none to choose
+  int threads = 0;     // 0 where there are none to set, and -1 for auto
+  const std::map<std::string, Shapes>* inputs = nullptr;
+  bool takes_empty{}, spoils{}, narrows{};
+  std::vector<File> files;
+  std::vector<Input> feeds;  // as Paddle's program declares them
+  std::string cache_key, cache_use, cache;
+  std::shared_ptr<void> scratch;  // removes the folder that stands in for the cache
+  std::function<std::shared_ptr<Native>(Setup&)> create;
+  std::string openvino_device, type;
+  std::vector<std::string> offered;  // the compiled model's outputs
+  bool automatic = false;  // whether the threads were counted at start-up
+  std::shared_ptr<::ov::Core> core;
+  std::shared_ptr<::ov::Model> graph;  // which is kept, to be compiled again
+
+  std::string Label() const { return "xeon/" + name; }
+  std::string Path(const std::string& path) const;
+};
+
+inline std::filesystem::path FsPath(const std::string& path);
+inline std::string Folder(const std::string& path);
+inline std::string Read(const std::string& path, std::int64_t at = 0,
+                        std::int64_t count = INT64_MAX);
+
+}  // namespace detail
+
+// --- What the spec says ---
+
+namespace net {
+
+inline const std::map<std::string, Shapes> kInputs = {
+    {"x", {{1, 3, 8, 8}, {1, 3, 32, 32}, {4, 3, 64, 64}}}};
+
+namespace internal {
+
+inline void Describe(detail::Setup& setup) {
+  setup.name = "net";
+  setup.model = "../data/models/tiny-pdmodel/inference.pdmodel";
+  setup.params = "../data/models/tiny-pdmodel/inference.pdiparams";
+  setup.device = "cpu";
+  setup.backend = "openvino";
+  setup.engine = "none";
+  setup.precision = "stored";
+  setup.threads = -1;  // auto
+  setup.inputs = &kInputs;
+  // What confc knows of this model on this backend.
+  setup.after_fork = "reloads_on_one_thread";
+  setup.takes_empty = true;
+  setup.spoils = true;
+  setup.narrows = true;
+  setup.cache_key = "a4c917a505cb9537";
+  setup.cache_use = "optional";
+  setup.openvino_device = "CPU";
+  setup.type = "f32";
+  setup.automatic = true;
+}
+
+inline void Configure(Config& config, [[maybe_unused]] detail::Setup& setup) {
+  config["INFERENCE_PRECISION_HINT"] = "f32";
+  config["EXECUTION_MODE_HINT"] = "ACCURACY";
+  config["PERFORMANCE_HINT"] = "THROUGHPUT";
+  config["INFERENCE_NUM_THREADS"] = std::to_string(setup.threads);
+  config["ENABLE_CPU_PINNING"] = "NO";
+  if (!setup.cache_dir.empty()) {
+    config["CACHE_DIR"] = setup.cache;
+  }
+}
+
+}  // namespace internal
+}  // namespace net
+
+}  // namespace xeon
+
+// --- The API ---
+
+#ifndef CONFC_app_TENSOR_
+#define CONFC_app_TENSOR_
 // A dense array that owns its elements.
 class Tensor {
  public:
-  // Filled with zeros.
+  // Filled with zeros, or with empty strings.
   Tensor(DataType type, std::vector<std::int64_t> shape) : type_(type), shape_(std::move(shape)) {
-    constexpr std::size_t kWidths[] = {4, 8, 2, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2};
+    constexpr std::size_t kWidths[] = {4, 8, 2, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2, sizeof(std::string)};
+    const std::size_t width = kWidths[static_cast<int>(type)];
+    std::int64_t room = static_cast<std::int64_t>(PTRDIFF_MAX / width);
     for (const std::int64_t extent : shape_) {
-      if (extent < 0) throw DeploymentError("a tensor's shape can't be negative.");
+      if (extent < 0) throw DeploymentError::Input("a tensor's shape can't be negative.");
+      if (extent > room) throw DeploymentError::Input("a tensor's shape is too large for memory.");
+      if (extent > 0) room /= extent;
       size_ *= static_cast<std::size_t>(extent);
     }
-    bytes_.resize(size_ * kWidths[static_cast<int>(type)]);
+    if (type == DataType::kString) {
+      texts_.resize(size_);
+    } else {
+      bytes_.resize(size_ * width);
+    }
   }
 
   template <typename T>
   Tensor(std::vector<std::int64_t> shape, const std::vector<T>& values)
       : Tensor(TypeOf<T>(), std::move(shape)) {
-    if (values.size() != size_) throw DeploymentError("a tensor's values don't fill its shape.");
+    if (values.size() != size_) {
+      throw DeploymentError::Input("a tensor's values don't fill its shape.");
+    }
     std::copy(values.begin(), values.end(), data<T>());
   }
 
   DataType type() const { return type_; }
   const std::vector<std::int64_t>& shape() const { return shape_; }
-  std::size_t size() const { return size_; }  // in elements
-  std::size_t byte_size() const { return bytes_.size(); }
+  std::size_t size() const { return bytes_.empty() ? texts_.size() : size_; }  // in elements
+  std::size_t byte_size() const { return bytes_.size(); }  // 0 for text
   void* bytes() { return bytes_.data(); }
   const void* bytes() const { return bytes_.data(); }
 
   template <typename T>
   const T* data() const {
     if (TypeOf<T>() != type_) throw DeploymentError("the tensor holds another type.");
-    return static_cast<const T*>(bytes());
+    if constexpr (std::is_same_v<T, std::string>) return texts_.data();
+    else return static_cast<const T*>(bytes());
   }
 
   template <typename T>
@@ -97,6 +248,7 @@ class Tensor {
     else if constexpr (std::is_same_v<T, std::uint16_t>) return DataType::kUInt16;
     else if constexpr (std::is_same_v<T, std::uint32_t>) return DataType::kUInt32;
     else if constexpr (std::is_same_v<T, std::uint64_t>) return DataType::kUInt64;
+    else if constexpr (std::is_same_v<T, std::string>) return DataType::kString;
     else {
       static_assert(std::is_same_v<T, bool>, "Tensor has no DataType for this type");
       return DataType::kBool;
@@ -107,33 +259,11 @@ class Tensor {
   std::vector<std::int64_t> shape_;
   std::size_t size_ = 1;
   std::vector<unsigned char> bytes_;
+  std::vector<std::string> texts_;
 };
-
-struct Shapes {
-  std::vector<std::int64_t> min, opt, max;
-};
-
-struct Info {
-  std::string target, device, backend, engine, precision;
-  int threads = 0;  // 0 where the backend has no CPU threads to set
-};
-
-// Whether some target has begun to use the runtime whose predictor is T.
-template <typename T>
-inline std::atomic<bool> runtime_started_{false};
-
-#endif  // CONFC_app_SHARED_
+#endif
 
 inline namespace xeon {
-
-using ::app::DataType;
-using ::app::DeploymentError;
-using ::app::Info;
-using ::app::Shapes;
-using ::app::Tensor;
-
-using Config = ::ov::AnyMap;
-using Native = ::ov::CompiledModel;
 
 struct Options {
   std::string root;  // of relative paths; else $CONFC_ROOT, else the working directory
@@ -143,17 +273,1148 @@ struct Options {
   std::function<void(Config&)> customize;  // called just before the config is used
 };
 
-// Sets the spec's environment variables, of which this target has none.
-inline void ApplyEnv() {}
+namespace detail {
+struct Session;
+class Handle;
+}  // namespace detail
 
+// A loaded model. Threads may share it; with a clone each they go faster.
+class Model {
+ public:
+  explicit Model(std::shared_ptr<detail::Session> session);
+  Model(Model&& other) noexcept;
+  Model& operator=(Model&& other) noexcept;
+  ~Model();
+
+  // Runs on tensors by input name, and returns the outputs in the order of output_names().
+  std::vector<Tensor> Run(const std::map<std::string, Tensor>& inputs);
+
+  // Another handle on the same model, for another thread.
+  Model Clone();
+
+  // Frees the model, once its clones are closed too. A run under way finishes.
+  void Close();
+
+  const std::vector<std::string>& input_names() const { return inputs_; }
+  const std::vector<std::string>& output_names() const { return outputs_; }
+
+  // Where that output is in what Run returns.
+  std::size_t output_index(const std::string& name) const;
+
+  Native& native();  // which is replaced after a run that fails or a fork
+  const Info& info() const;
+  ::ov::InferRequest& request();  // this handle's own, with the profile; replaced like native()
+
+ private:
+  detail::Handle& handle() const;
+
+  std::string label_;
+  std::vector<std::string> inputs_, outputs_;
+  mutable std::atomic<detail::Handle*> handle_{nullptr};
+};
+
+// Sets the spec's environment variables, of which this target has none.
+inline void ApplyEnv();
+
+// Throws DeploymentError if this machine can't run the target. Opens no model.
+inline void Check();
+
+// Each model's Load and MakeConfig are at the end of this file.
+
+}  // namespace xeon
+}  // namespace app
+
+// --- Requests ---
+
+#ifndef CONFC_app_REQUESTS_
+#define CONFC_app_REQUESTS_
+namespace confc_::app_common {
+
+using ::app::DataType;
+using ::app::DeploymentError;
+using ::app::Tensor;
+using InputError = DeploymentError::Input;
+
+struct Element {
+  const char* name;
+  int kind;  // a value may become one of a later kind: bool, unsigned, signed, real; -1 is text
+  std::int64_t low;
+  std::uint64_t high;
+  double largest;
+};
+
+inline const Element& ElementOf(DataType type) {
+  static constexpr Element kElements[] = {
+      {"float32", 3, INT64_MIN, UINT64_MAX, 0x1.fffffep127},
+      {"float64", 3, INT64_MIN, UINT64_MAX, 0x1.fffffffffffffp1023},
+      {"float16", 3, -65504, 65504, 65504},
+      {"int8", 2, INT8_MIN, INT8_MAX, 0},
+      {"uint8", 1, 0, UINT8_MAX, 0},
+      {"int16", 2, INT16_MIN, INT16_MAX, 0},
+      {"int32", 2, INT32_MIN, INT32_MAX, 0},
+      {"int64", 2, INT64_MIN, INT64_MAX, 0},
+      {"bool", 0, 0, 1, 0},
+      {"uint16", 1, 0, UINT16_MAX, 0},
+      {"uint32", 1, 0, UINT32_MAX, 0},
+      {"uint64", 1, 0, UINT64_MAX, 0},
+      {"bfloat16", 3, INT64_MIN, UINT64_MAX, 0x1.fep127},
+      {"text", -1, 0, 0, 0}};
+  return kElements[static_cast<int>(type)];
+}
+
+inline std::string NameOf(DataType type) { return ElementOf(type).name; }
+
+inline std::optional<DataType> TypeNamed(const std::string& name) {
+  for (int i = 0; i <= static_cast<int>(DataType::kString); ++i) {
+    if (NameOf(static_cast<DataType>(i)) == name) return static_cast<DataType>(i);
+  }
+  return std::nullopt;
+}
+
+// A real number of 16 bits, of which so many are its fraction.
+template <int kFraction>
+class Half {
+ public:
+  explicit Half(double value) : bits_(std::signbit(value) ? 0x8000 : 0) {
+    int size = kInfinity + std::isnan(value) * (kOne / 2), exponent = 1 - kBias;
+    if (std::isfinite(value)) {
+      if (value != 0) exponent = (std::max)(std::ilogb(value), exponent);
+      const double steps = std::nearbyint(std::ldexp(std::fabs(value), kFraction - exponent));
+      size = (std::min)((exponent + kBias - 1) * kOne + static_cast<int>(steps), kInfinity);
+    }
+    bits_ = static_cast<std::uint16_t>(bits_ | size);
+  }
+
+  operator double() const {
+    const int size = bits_ & 0x7FFF, exponent = (std::max)(size / kOne, 1);
+    double value = std::ldexp(size - (exponent - 1) * kOne, exponent - kBias - kFraction);
+    if (size >= kInfinity) value = size > kInfinity ? std::nan("") : HUGE_VAL;
+    return bits_ > 0x7FFF ? -value : value;
+  }
+
+ private:
+  static constexpr int kOne = 1 << kFraction, kInfinity = 0x8000 - kOne;
+  static constexpr int kBias = kInfinity / kOne / 2;
+  std::uint16_t bits_;
+};
+
+// Calls the action with a pointer to the first number, which is const if the tensor is.
+template <typename T, typename Action>
+void Visit(T& tensor, Action action) {
+  const auto as = [&](auto zero) {
+    using Number = std::conditional_t<std::is_const_v<T>, const decltype(zero), decltype(zero)>;
+    action(static_cast<Number*>(tensor.bytes()));
+  };
+  switch (tensor.type()) {
+    case DataType::kFloat32: return as(float{});
+    case DataType::kFloat64: return as(double{});
+    case DataType::kFloat16: return as(Half<10>(0));
+    case DataType::kBFloat16: return as(Half<7>(0));
+    case DataType::kInt8: return as(std::int8_t{});
+    case DataType::kInt16: return as(std::int16_t{});
+    case DataType::kInt32: return as(std::int32_t{});
+    case DataType::kInt64: return as(std::int64_t{});
+    case DataType::kBool:
+    case DataType::kUInt8: return as(std::uint8_t{});
+    case DataType::kUInt16: return as(std::uint16_t{});
+    case DataType::kUInt32: return as(std::uint32_t{});
+    case DataType::kUInt64: return as(std::uint64_t{});
+    case DataType::kString: return;
+  }
+}
+
+// A number of the tensor that the type can't hold; empty if there is none.
+inline std::string Outlier(const Tensor& tensor, DataType type) {
+  const Element limits = ElementOf(type);
+  std::string found;
+  Visit(tensor, [&](const auto* value) {
+    for (const auto* const end = value + tensor.size(); value != end; ++value) {
+      if constexpr (std::is_integral_v<std::decay_t<decltype(*value)>>) {
+        if (*value > 0 ? static_cast<std::uint64_t>(*value) <= limits.high
+                       : static_cast<std::int64_t>(*value) >= limits.low) continue;
+        found = std::to_string(*value);
+      } else {
+        const double real = *value;
+        if (std::fabs(real) <= limits.largest || !std::isfinite(real)) continue;
+        char text[32];
+        std::snprintf(text, sizeof text, "%.9g", real);
+        found = text;
+      }
+      return;
+    }
+  });
+  return found;
+}
+
+template <typename Wide>
+void CopyThrough(const Tensor& from, Tensor& to) {
+  Wide block[512];
+  for (std::size_t done = 0, count = 0; done < to.size(); done += count) {
+    count = (std::min)(to.size() - done, std::size(block));
+    Visit(from, [&](const auto* values) {
+      for (std::size_t i = 0; i < count; ++i) block[i] = static_cast<Wide>(values[done + i]);
+    });
+    Visit(to, [&](auto* values) {
+      using Number = std::decay_t<decltype(*values)>;
+      for (std::size_t i = 0; i < count; ++i) values[done + i] = static_cast<Number>(block[i]);
+    });
+  }
+}
+
+// The same elements, in a type that holds them and a shape of the same size.
+inline Tensor Converted(const Tensor& from, DataType type, std::vector<std::int64_t> shape) {
+  Tensor to(type, std::move(shape));
+  if (type == DataType::kString) {
+    std::copy_n(from.data<std::string>(), to.size(), to.data<std::string>());
+  } else if (ElementOf(type).kind == 3) {
+    CopyThrough<double>(from, to);
+  } else {
+    CopyThrough<std::int64_t>(from, to);
+  }
+  return to;
+}
+
+inline std::string Shown(std::int64_t number) { return std::to_string(number); }
+
+// In quotes, and on one line.
+inline std::string Shown(const std::string& name) {
+  std::string text = "'";
+  for (const char letter : name) {
+    char escaped[8] = {letter};
+    if (letter == '\n') std::snprintf(escaped, sizeof escaped, "\\n");
+    else if (!(letter & ~31)) std::snprintf(escaped, sizeof escaped, "\\x%02x", letter & 31);
+    text += escaped;
+  }
+  return text + "'";
+}
+
+// What the model takes as one input. What the runtime does not tell has no value.
+struct Input {
+  std::string name;
+  std::optional<DataType> type{};
+  std::optional<std::vector<std::int64_t>> shape{};  // with -1 for any size
+  bool optional = false, defaulted = false;
+};
+
+inline std::string Shown(const Input& input) { return Shown(input.name); }
+
+template <typename T>
+std::string Shown(const std::vector<T>& items) {
+  std::string text;
+  for (const T& item : items) text += (text.empty() ? "" : ", ") + Shown(item);
+  return "[" + text + "]";
+}
+
+inline InputError Refusal(const std::string& name, const std::string& why) {
+  return InputError("the input " + Shown(name) + " " + why);
+}
+
+inline DeploymentError Unheld(const std::string& name) {
+  return DeploymentError("the output " + Shown(name) + " has a type that Tensor can't hold. " +
+                         "Name the others in outputs, or use native().");
+}
+
+template <typename Items, typename Item>
+bool Has(const Items& items, const Item& item) {
+  return std::find(items.begin(), items.end(), item) != items.end();
+}
+
+inline bool Fits(const std::vector<std::int64_t>& shape,
+                 const std::vector<std::int64_t>& declared) {
+  return std::equal(shape.begin(), shape.end(), declared.begin(), declared.end(),
+                    [](std::int64_t size, std::int64_t due) { return due < 0 || size == due; });
+}
+
+inline bool IsUtf8(const std::string& text) {
+  for (std::size_t i = 0; i < text.size();) {
+    std::uint32_t code = static_cast<unsigned char>(text[i++]);
+    if (code < 0x80) continue;
+    if (code < 0xC0 || code > 0xF4) return false;
+    const int more = 1 + (code >= 0xE0) + (code >= 0xF0);
+    code &= 0x3Fu >> more;
+    for (int n = 0; n < more; ++n, ++i) {
+      if ((text[i] & 0xC0) != 0x80) return false;
+      code = code << 6 | (text[i] & 0x3Fu);
+    }
+    const std::uint32_t least = more == 1 ? 0x80 : more == 2 ? 0x800 : 0x10000;
+    if (code < least || code > 0x10FFFF || code >> 11 == 0x1B) return false;
+  }
+  return true;
+}
+
+// A request as the runtime needs it: a tensor for each of the model's inputs, or null.
+struct Feed {
+  std::vector<const Tensor*> tensors;
+  std::vector<std::unique_ptr<Tensor>> converted;
+};
+
+// Adds a tensor that the runtime can't misread.
+inline void Take(Feed& feed, const Input& input, const Tensor& given, bool narrows) {
+  const DataType type = input.type.value_or(given.type());
+  const auto check_range = [&](DataType limit, const std::string& why) {
+    const std::string value = Outlier(given, limit);
+    if (!value.empty()) throw Refusal(input.name, "holds " + value + ", and " + why + ".");
+  };
+  if (given.size() == 0 && !Has(given.shape(), 0)) throw Refusal(input.name, "was moved from.");
+  if (type != given.type()) {
+    const int kind = ElementOf(given.type()).kind;
+    if (kind < 0 || kind > ElementOf(type).kind) {
+      throw Refusal(input.name,
+                    "is " + NameOf(given.type()) + ", and must be " + NameOf(type) + ".");
+    }
+    check_range(type, "must be " + NameOf(type));
+  } else if (type == DataType::kString) {
+    const std::string* const texts = given.data<std::string>();
+    if (!std::all_of(texts, texts + given.size(), IsUtf8)) {
+      throw Refusal(input.name, "holds characters that are not UTF-8, and must be text.");
+    }
+  }
+  const bool scalar = input.shape && input.shape->empty() && given.size() == 1;
+  if (input.shape && !scalar && !Fits(given.shape(), *input.shape)) {
+    throw Refusal(input.name, "has the shape " + Shown(given.shape()) + ", and must have " +
+                                  Shown(*input.shape) +
+                                  (Has(*input.shape, -1) ? ", where -1 is any size." : "."));
+  }
+  if (narrows && (type == DataType::kInt64 || type == DataType::kUInt64 ||
+                  type == DataType::kUInt32 || type == DataType::kFloat64)) {
+    check_range(type == DataType::kFloat64 ? DataType::kFloat32 : DataType::kInt32,
+                "the backend computes " + NameOf(type) + " in 32 bits");
+  }
+  const std::vector<std::int64_t>& shape = scalar ? *input.shape : given.shape();
+  if (type == given.type() && shape == given.shape()) return feed.tensors.push_back(&given);
+  feed.converted.push_back(std::make_unique<Tensor>(Converted(given, type, shape)));
+  feed.tensors.push_back(feed.converted.back().get());
+}
+
+inline Feed Checked(const std::map<std::string, Tensor>& given, const std::vector<Input>& wanted,
+                    bool takes_empty, bool narrows) {
+  for (const auto& one : given) {
+    const auto named = [&](const Input& input) { return input.name == one.first; };
+    if (std::any_of(wanted.begin(), wanted.end(), named)) continue;
+    throw InputError("it has no input " + Shown(one.first) + ", only " + Shown(wanted) + ".");
+  }
+  Feed feed;
+  const Input* empty = nullptr;
+  bool full = false;
+  for (const Input& input : wanted) {
+    const auto found = given.find(input.name);
+    if (found == given.end()) {
+      if (!input.optional) throw Refusal(input.name, "is missing; it takes " + Shown(wanted) + ".");
+      feed.tensors.push_back(nullptr);
+      continue;
+    }
+    Take(feed, input, found->second, narrows);
+    if (found->second.size() > 0 || (input.shape && Has(*input.shape, 0))) {
+      full = full || !feed.tensors.back()->shape().empty();
+    } else if (!empty) {
+      empty = &input;
+    }
+  }
+  // An empty input beside full ones has a meaning, such as a decoder's first past.
+  if (empty && !(takes_empty && full)) {
+    throw Refusal(empty->name, "is empty, with the shape " + Shown(given.at(empty->name).shape()) +
+                                   ", and must have sizes of 1 or more.");
+  }
+  return feed;
+}
+
+// The place of an output among these.
+inline std::size_t Place(const std::vector<std::string>& names, const std::string& name,
+                         const std::string& owner, const char* fix = "") {
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
+  throw DeploymentError(owner + " has no output " + Shown(name) + ", only " + Shown(names) +
+                        "." + fix);
+}
+
+// Turns whatever the runtime throws into a DeploymentError that names the deployment.
+template <typename Action>
+auto Explained(const std::string& label, Action action) {
+  try {
+    return action();
+  } catch (const std::exception& error) {
+    throw DeploymentError(label + ": " + error.what());
+  }
+}
+
+// For the runtime whose predictor is T: whether some target has begun to use it, which process
+// first loaded a model, and which one has threads that a later load would wait for.
+template <typename T>
+inline std::atomic<bool> runtime_started{false};
+template <typename T>
+inline std::atomic<int> first_process{0};
+template <typename T>
+inline std::atomic<int> pool_owner{0};
+
+}  // namespace confc_::app_common
+#endif
+
+// --- Files, in what C and C++ have in common ---
+
+namespace confc_::app_common::xeon_target {
+
+enum { confc_path_size_ = 4096 };
+
+using ::app::xeon::detail::FsPath;
+
+inline FILE* confc_open_(const char* path, const char* mode) {
+  return fopen(path, mode);
+}
+
+inline int confc_seek_(FILE* file, int64_t at) {
+  return fseek(file, (long)at, SEEK_SET) == 0;
+}
+
+/* How many bytes there were. */
+inline size_t confc_read_at_(FILE* file, int64_t at, void* into, size_t size) {
+  return file && confc_seek_(file, at) ? fread(into, 1, size, file) : 0;
+}
+
+/* What changes when a file does. The size is -1 for what is no file. */
+typedef struct confc_stamp_ {
+  int64_t inode, size, seconds, nanoseconds;
+} confc_stamp_;
+
+inline confc_stamp_ confc_stamp_of_(const char* path) {
+  confc_stamp_ stamp = {-1, -1, 0, 0};
+  struct stat status;
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return stamp;
+#if !defined(st_mtime) /* under strict C99 */
+  stamp.nanoseconds = (int64_t)status.st_mtimensec;
+#elif defined(__APPLE__)
+  stamp.nanoseconds = status.st_mtimespec.tv_nsec;
+#else
+  stamp.nanoseconds = status.st_mtim.tv_nsec;
+#endif
+  stamp.inode = (int64_t)status.st_ino;
+  stamp.size = status.st_size;
+  stamp.seconds = status.st_mtime;
+  return stamp;
+}
+
+inline int confc_same_(confc_stamp_ one, confc_stamp_ other) {
+  return memcmp(&one, &other, sizeof one) == 0;
+}
+
+/* The path of a file in a folder; empty if that is too long. */
+inline char* confc_join_(char* into, const char* folder, const char* name) {
+  const int length = snprintf(into, confc_path_size_, "%s/%s", folder, name);
+  if (length < 0 || length >= confc_path_size_) *into = '\0';
+  return into;
+}
+
+/* A file's bytes and then a NUL, which the caller frees; NULL if it can't be read. */
+inline char* confc_read_(const char* path, size_t* size) {
+  const int64_t expected = confc_stamp_of_(path).size;
+  FILE* file = expected < 0 ? NULL : confc_open_(path, "rb");
+  char* bytes = file ? (char*)malloc((size_t)expected + 1) : NULL;
+  *size = bytes ? fread(bytes, 1, (size_t)expected, file) : 0;
+  if (bytes) bytes[*size] = '\0';
+  if (file) fclose(file);
+  return bytes;
+}
+
+/* Adds an item of zeros to an array, and returns the array; NULL without memory. */
+inline void* confc_grow_(void* items, size_t count, size_t width) {
+  if (!(count & (count - 1))) items = realloc(items, (count ? 2 * count : 1) * width);
+  if (items) memset((char*)items + count * width, 0, width);
+  return items;
+}
+
+/* The files of one model. A check that fails returns 0, and says why. */
+typedef struct confc_files_ {
+  const char *model, *params;
+  int trusts_weights;
+  char why[3 * confc_path_size_];
+} confc_files_;
+
+inline int confc_refuse_(confc_files_* files, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(files->why, sizeof files->why, format, arguments);
+  va_end(arguments);
+  return 0;
+}
+
+inline int confc_check_present_(confc_files_* files, const char* path) {
+  char start[24] = "";
+  FILE* file = confc_stamp_of_(path).size < 0 ? NULL : confc_open_(path, "rb");
+  if (!file) {
+    return confc_refuse_(files, "can't read %s. Relative paths start from the options' root, "
+                         "else $CONFC_ROOT, else the working directory.", path);
+  }
+  const size_t size = fread(start, 1, sizeof start - 1, file);
+  fclose(file);
+  if (!size) return confc_refuse_(files, "%s is empty. Copy the model again.", path);
+  return strcmp(start, "version https://git-lfs") != 0 ||
+         confc_refuse_(files, "%s is a Git LFS pointer. Run git lfs pull.", path);
+}
+
+inline int confc_suspect_(confc_files_* files, const char* path, const char* why) {
+  return files->trusts_weights ||
+         confc_refuse_(files, "%s %s. Copy it again, together with %s. If it is right as it is, "
+                       "add allow = [\"suspect-weights\"] to the spec.", path, why, files->model);
+}
+
+/* A download that broke off leaves zeros, from the middle of a tensor on. */
+inline int confc_check_finished_(confc_files_* files, const char* path,
+    const int64_t* edges, size_t count) {
+  char block[4096];
+  const int64_t size = confc_stamp_of_(path).size;
+  int64_t end = size;
+  FILE* file = confc_open_(path, "rb");
+  for (size_t kept = 0; end > 0 && !kept;) {
+    const int64_t start = end > 4096 ? end - 4096 : 0;
+    kept = confc_read_at_(file, start, block, (size_t)(end - start));
+    while (kept && !block[kept - 1]) --kept;
+    end = start + (int64_t)kept;
+  }
+  if (file) fclose(file);
+  if (size - end < size / 8 || size - end < 256) return 1;
+  for (size_t i = 0; i < count; ++i) {
+    if (edges[i] >= end && edges[i] - end < 16) return 1;
+  }
+  return confc_suspect_(files, path, "ends in zeros, as an unfinished download does");
+}
+
+/* What is left of a protobuf's message. Reading what is no such message sets *broken. */
+typedef struct confc_message_ {
+  const char *at, *end;
+  int* broken;
+} confc_message_;
+
+inline int64_t confc_varint_(confc_message_* message) {
+  uint64_t value = 0;
+  for (int shift = 0; shift < 70 && message->at < message->end; shift += 7) {
+    const unsigned char byte = (unsigned char)*message->at++;
+    value |= (uint64_t)(byte & 127) << shift;
+    if (byte < 128) return (int64_t)value;
+  }
+  *message->broken = 1;
+  return 0;
+}
+
+typedef struct confc_field_ {
+  int64_t number, value; /* the number is 0 where there is no field */
+  confc_message_ bytes;
+} confc_field_;
+
+inline confc_field_ confc_next_field_(confc_message_* message) {
+  confc_field_ field = {0, 0, {message->end, message->end, message->broken}};
+  if (message->at == message->end || *message->broken) return field;
+  const int64_t key = confc_varint_(message), kind = key & 7;
+  const int64_t value = kind == 1 ? 8 : kind == 5 ? 4 : confc_varint_(message);
+  const int64_t size = kind ? value : 0;
+  if (key < 8 || (kind > 2 && kind != 5) || size < 0 || size > message->end - message->at) {
+    *message->broken = 1;
+  }
+  if (*message->broken) return field;
+  field.number = key >> 3;
+  field.value = value;
+  field.bytes.at = message->at;
+  field.bytes.end = message->at += size;
+  return field;
+}
+
+/* The first field of this number. */
+inline confc_field_ confc_field_of_(confc_message_ message, int number) {
+  confc_field_ field = confc_next_field_(&message);
+  while (field.number && field.number != number) field = confc_next_field_(&message);
+  return field;
+}
+
+typedef struct confc_type_ {
+  int code, width;
+  const char *name, *in_json;
+} confc_type_;
+
+/* Paddle's types, up to one with no name. */
+inline const confc_type_* confc_types_(void) {
+  static const confc_type_ types[] = {
+      {0, 1, "bool", "t_bool"},
+      {1, 2, "int16", "t_i16"},
+      {2, 4, "int32", "t_i32"},
+      {3, 8, "int64", "t_i64"},
+      {4, 2, "float16", "t_f16"},
+      {5, 4, "float32", "t_f32"},
+      {6, 8, "float64", "t_f64"},
+      {20, 1, "uint8", "t_ui8"},
+      {21, 1, "int8", "t_i8"},
+      {22, 2, "bfloat16", "t_bf16"},
+      {23, 8, "complex64", "t_c64"},
+      {24, 16, "complex128", "t_c128"},
+      {36, 2, "uint16", "uint16"},
+      {37, 4, "uint32", "uint32"},
+      {38, 8, "uint64", "uint64"},
+      {-1, 0, "", ""}};
+  return types;
+}
+
+/* An input or a weight. */
+typedef struct confc_tensor_ {
+  char* name;
+  int64_t column; /* an input's place; -1 for a weight */
+  const confc_type_* type;
+  int rank; /* -1 for what is no dense tensor */
+  int64_t shape[16];
+} confc_tensor_;
+
+/* The weights by name, and then the inputs in order. */
+typedef struct confc_program_ {
+  confc_tensor_* tensors;
+  size_t count, weights;
+  int broken;
+  int apart; /* each weight is a file beside the program */
+} confc_program_;
+
+inline void confc_free_program_(confc_program_* program) {
+  while (program->count) free(program->tensors[--program->count].name);
+  free(program->tensors);
+  program->tensors = NULL;
+}
+
+/* Takes the name. */
+inline void confc_add_tensor_(confc_program_* program, confc_tensor_ tensor, char* name,
+    int64_t column) {
+  void* tensors = name ? confc_grow_(program->tensors, program->count, sizeof tensor) : NULL;
+  if (!tensors) {
+    free(name);
+    program->broken = 1;
+    return;
+  }
+  tensor.name = name;
+  tensor.column = column;
+  program->tensors = (confc_tensor_*)tensors;
+  program->tensors[program->count++] = tensor;
+}
+
+inline void confc_add_extent_(confc_tensor_* tensor, int64_t extent) {
+  if (tensor->rank == 16) tensor->rank = -1;
+  if (tensor->rank >= 0) tensor->shape[tensor->rank++] = extent < 0 ? -1 : extent;
+}
+
+/* From a protobuf of a type and a shape. */
+inline confc_tensor_ confc_described_(confc_message_ description) {
+  const confc_field_ code = confc_field_of_(description, 1);
+  confc_tensor_ tensor = {NULL, 0, confc_types_(), code.number ? 0 : -1, {0}};
+  while (*tensor.type->name && (!code.number || tensor.type->code != code.value)) ++tensor.type;
+  for (confc_field_ field; (field = confc_next_field_(&description)).number;) {
+    if (field.number == 2) confc_add_extent_(&tensor, field.value);
+  }
+  return tensor;
+}
+
+inline int confc_holds_(confc_message_ bytes, const char* text, size_t size) {
+  return (size_t)(bytes.end - bytes.at) == size && memcmp(bytes.at, text, size) == 0;
+}
+
+/* A variable has its name in field 1, its kind in 2, and whether it is saved in 3. */
+inline void confc_add_variable_(confc_program_* program, confc_message_ variable,
+    int64_t column) {
+  const confc_message_ name = confc_field_of_(variable, 1).bytes;
+  const confc_message_ dense = confc_field_of_(confc_field_of_(variable, 2).bytes, 3).bytes;
+  char* copy = (char*)calloc((size_t)(name.end - name.at) + 1, 1);
+  if (copy) memcpy(copy, name.at, (size_t)(name.end - name.at));
+  confc_add_tensor_(program, confc_described_(confc_field_of_(dense, 1).bytes), copy, column);
+}
+
+inline void confc_add_feed_(confc_program_* program, confc_message_ block,
+    confc_message_ op) {
+  const confc_message_ name = confc_field_of_(confc_field_of_(op, 2).bytes, 2).bytes;
+  int64_t column = 0;
+  confc_field_ field;
+  while ((field = confc_next_field_(&op)).number) {
+    if (field.number == 4 && confc_holds_(confc_field_of_(field.bytes, 1).bytes, "col", 3)) {
+      column = confc_field_of_(field.bytes, 3).value & INT32_MAX;
+    }
+  }
+  while ((field = confc_next_field_(&block)).number) {
+    if (field.number == 3 && confc_holds_(confc_field_of_(field.bytes, 1).bytes, name.at,
+                                          (size_t)(name.end - name.at))) {
+      confc_add_variable_(program, field.bytes, column);
+      return;
+    }
+  }
+  program->broken = 1;
+}
+
+inline void confc_read_pdmodel_(confc_program_* program, const char* bytes, size_t size) {
+  const confc_message_ whole = {bytes, bytes + size, &program->broken};
+  confc_field_of_(whole, -1); /* which steps over them all */
+  const confc_message_ block = confc_field_of_(whole, 1).bytes;
+  if (!confc_field_of_(block, 3).number) program->broken = 1;
+  confc_message_ rest = block;
+  for (confc_field_ part; (part = confc_next_field_(&rest)).number;) {
+    if (part.number == 3 && confc_field_of_(part.bytes, 3).value) {
+      const int64_t kind = confc_field_of_(confc_field_of_(part.bytes, 2).bytes, 1).value;
+      /* The feed list, the fetch list and raw variables are never saved. */
+      if (kind != 9 && kind != 10 && kind != 17) confc_add_variable_(program, part.bytes, -1);
+    } else if (part.number == 4 && confc_holds_(confc_field_of_(part.bytes, 3).bytes, "feed", 4)) {
+      confc_add_feed_(program, block, part.bytes);
+    }
+  }
+}
+
+/* Whether a stored tensor has the program's shape, but for sizes of 1. */
+inline int confc_agree_(const confc_tensor_* has, const confc_tensor_* needs) {
+  int next = 0, same = 1;
+  for (int i = 0; i <= needs->rank; ++i) {
+    if (i < needs->rank && needs->shape[i] < 0) return 1;
+    if (i < needs->rank && needs->shape[i] == 1) continue;
+    while (next < has->rank && has->shape[next] == 1) ++next;
+    if (i == needs->rank) break;
+    same &= next < has->rank && has->shape[next++] == needs->shape[i];
+  }
+  return same && next == has->rank;
+}
+
+inline char* confc_append_shape_(char* text, const char* before, const confc_tensor_* one) {
+  text += snprintf(text, 48, "%s[", before);
+  for (int i = 0; i < one->rank; ++i) {
+    text += snprintf(text, 24, "%s%lld", i ? ", " : "", (long long)one->shape[i]);
+  }
+  return text + snprintf(text, 2, "]");
+}
+
+inline int confc_cut_short_(confc_files_* files, const char* path) {
+  return confc_refuse_(files, "%s is cut short, or is not the Paddle file that its name says. "
+                       "Copy it again.", path);
+}
+
+/* Steps over each tensor: a header, a protobuf of its type and shape, its bytes. */
+inline int confc_check_weights_(confc_files_* files, const char* path,
+    const confc_tensor_* wanted, size_t count) {
+  const int64_t size = confc_stamp_of_(path).size;
+  int64_t at = 0, start = 0;
+  size_t found = 0;
+  int broken = 0, unknown = 0;
+  char why[1024] = "";
+  FILE* file = confc_open_(path, "rb");
+  for (; at < size; ++found) {
+    const char zeros[16] = {0};
+    char head[276] = {0};
+    const size_t got = confc_read_at_(file, at, head, sizeof head);
+    const size_t length = 20 + (size_t)(unsigned char)head[16];
+    /* It has levels, which no exporter's weights do. */
+    unknown = head[4] && !memcmp(head, zeros, 4) && !memcmp(head + 5, zeros, 7);
+    if (got < length || memcmp(head, zeros, 16) || memcmp(head + 17, zeros, 3)) break;
+    const confc_message_ description = {head + 20, head + length, &broken};
+    const confc_tensor_ has = confc_described_(description);
+    if (broken || has.rank < 0 || (unknown = !*has.type->name)) break;
+    int64_t bytes = has.type->width;
+    for (int i = 0; i < has.rank; ++i) {
+      const int64_t extent = has.shape[i] < 0 ? 0 : has.shape[i];
+      bytes = extent && bytes > size / extent ? size : bytes * extent;
+    }
+    start = at + (int64_t)length;
+    at = start + bytes;
+    if (!*why && found < count && !confc_agree_(&has, &wanted[found])) {
+      char* end = confc_append_shape_(why, "is another model's: a tensor is ", &has);
+      confc_append_shape_(end, ", not ", &wanted[found]);
+    }
+  }
+  if (file) fclose(file);
+  if (unknown) return 1;
+  if (at != size) return confc_cut_short_(files, path);
+  if (found != count) {
+    snprintf(why, sizeof why, "is another model's: it has %lu tensors, not %lu",
+             (unsigned long)found, (unsigned long)count);
+  }
+  if (*why && !confc_suspect_(files, path, why)) return 0;
+  return confc_check_finished_(files, path, &start, 1);
+}
+
+inline int confc_order_tensors_(const void* first, const void* second) {
+  const confc_tensor_ *one = (const confc_tensor_*)first, *other = (const confc_tensor_*)second;
+  if (one->column != other->column) return one->column < other->column ? -1 : 1;
+  return strcmp(one->name, other->name);
+}
+
+/* Reads the program, which the caller frees, and checks that the weights are its own. */
+inline int confc_check_paddle_(confc_files_* files, const char* folder,
+    void (*read)(confc_program_*, const char*, size_t), confc_program_* program) {
+  size_t size = 0, kept = 0;
+  char *bytes = confc_read_(files->model, &size), path[confc_path_size_];
+  if (bytes) read(program, bytes, size);
+  free(bytes);
+  if (!size || program->broken) return confc_cut_short_(files, files->model);
+  confc_tensor_* tensors = program->tensors;
+  if (tensors) qsort(tensors, program->count, sizeof *tensors, confc_order_tensors_);
+  int dense = 1; /* a vocabulary, for one, has another layout */
+  for (size_t i = 0; i < program->count; ++i) {
+    if (kept && confc_order_tensors_(&tensors[kept - 1], &tensors[i]) == 0) {
+      free(tensors[i].name);
+      continue;
+    }
+    program->weights += tensors[i].column < 0;
+    dense &= tensors[i].column >= 0 || tensors[i].rank >= 0;
+    tensors[kept++] = tensors[i];
+  }
+  program->count = kept;
+  if (!dense) return 1;
+  if (*files->params) return confc_check_weights_(files, files->params, tensors, program->weights);
+  program->apart = 1;
+  for (size_t i = 0; i < program->weights; ++i) {
+    if (!confc_check_present_(files, confc_join_(path, folder, tensors[i].name))) return 0;
+    if (!confc_check_weights_(files, path, &tensors[i], 1)) return 0;
+  }
+  return 1;
+}
+
+/* SHA-256, as FIPS 180-4 defines it. */
+typedef struct confc_hash_ {
+  uint32_t state[8];
+  uint64_t size;
+  unsigned char block[64];
+  int fast; /* the CPU has instructions for it */
+} confc_hash_;
+
+inline confc_hash_ confc_new_hash_(void) {
+  confc_hash_ hash = { {
+      0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,
+      0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19}, 0, {0}, 0};
+#if defined(__x86_64__) && defined(__GNUC__)
+  unsigned leaves, b, c, d;
+  __asm__("cpuid" : "=a"(leaves), "=b"(b), "=c"(c), "=d"(d) : "a"(0), "c"(0));
+  if (leaves < 7) return hash;
+  __asm__("cpuid" : "=a"(leaves), "=b"(b), "=c"(c), "=d"(d) : "a"(7), "c"(0));
+  hash.fast = b >> 29 & 1;
+#endif
+  return hash;
+}
+
+#if defined(__x86_64__) && defined(__GNUC__)
+/* Through the compiler's own functions, since their header is slow to compile. */
+__attribute__((target("sha,sse4.1"))) inline void confc_hash_fast_(uint32_t* state,
+    const unsigned char* block, const uint32_t* roots) {
+  typedef uint32_t words __attribute__((vector_size(16)));
+  typedef int ints __attribute__((vector_size(16)));
+  words abef = {state[5], state[4], state[1], state[0]}, w0 = {0}, w1 = w0, w2 = w0, w3 = w0;
+  words cdgh = {state[7], state[6], state[3], state[2]}, next, sum;
+  for (int i = 0; i < 64; i += 4) {
+    if (i < 16) {
+      uint32_t raw[4];
+      memcpy(raw, block + 4 * i, sizeof raw);
+      const words turned = {__builtin_bswap32(raw[0]), __builtin_bswap32(raw[1]),
+                            __builtin_bswap32(raw[2]), __builtin_bswap32(raw[3])};
+      next = turned;
+    } else {
+      const words middle = {w2[1], w2[2], w2[3], w3[0]};
+      next = (words)__builtin_ia32_sha256msg1((ints)w0, (ints)w1) + middle;
+      next = (words)__builtin_ia32_sha256msg2((ints)next, (ints)w3);
+    }
+    w0 = w1, w1 = w2, w2 = w3, w3 = next;
+    memcpy(&sum, roots + i, sizeof sum);
+    sum += next;
+    const words upper = {sum[2], sum[3], sum[0], sum[0]};
+    cdgh = (words)__builtin_ia32_sha256rnds2((ints)cdgh, (ints)abef, (ints)sum);
+    abef = (words)__builtin_ia32_sha256rnds2((ints)abef, (ints)cdgh, (ints)upper);
+  }
+  state[0] += abef[3], state[1] += abef[2], state[2] += cdgh[3], state[3] += cdgh[2];
+  state[4] += abef[1], state[5] += abef[0], state[6] += cdgh[1], state[7] += cdgh[0];
+}
+#endif
+
+inline uint32_t confc_rotate_(uint32_t x, int bits) { return x >> bits | x << (32 - bits); }
+
+inline void confc_hash_block_(confc_hash_* hash, const unsigned char* block) {
+  static const uint32_t roots[64] = {
+      0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4,
+      0xab1c5ed5, 0xd807aa98, 0x12835b01, 0x243185be, 0x550c7dc3, 0x72be5d74, 0x80deb1fe,
+      0x9bdc06a7, 0xc19bf174, 0xe49b69c1, 0xefbe4786, 0x0fc19dc6, 0x240ca1cc, 0x2de92c6f,
+      0x4a7484aa, 0x5cb0a9dc, 0x76f988da, 0x983e5152, 0xa831c66d, 0xb00327c8, 0xbf597fc7,
+      0xc6e00bf3, 0xd5a79147, 0x06ca6351, 0x14292967, 0x27b70a85, 0x2e1b2138, 0x4d2c6dfc,
+      0x53380d13, 0x650a7354, 0x766a0abb, 0x81c2c92e, 0x92722c85, 0xa2bfe8a1, 0xa81a664b,
+      0xc24b8b70, 0xc76c51a3, 0xd192e819, 0xd6990624, 0xf40e3585, 0x106aa070, 0x19a4c116,
+      0x1e376c08, 0x2748774c, 0x34b0bcb5, 0x391c0cb3, 0x4ed8aa4a, 0x5b9cca4f, 0x682e6ff3,
+      0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7,
+      0xc67178f2};
+  uint32_t* state = hash->state;
+#if defined(__x86_64__) && defined(__GNUC__)
+  if (hash->fast) {
+    confc_hash_fast_(state, block, roots);
+    return;
+  }
+#endif
+  uint32_t w[64], a = state[0], b = state[1], c = state[2], d = state[3];
+  uint32_t e = state[4], f = state[5], g = state[6], h = state[7];
+  for (int i = 0; i < 16; ++i, block += 4) {
+    w[i] = (uint32_t)block[0] << 24 | (uint32_t)block[1] << 16 | (uint32_t)block[2] << 8 | block[3];
+  }
+  for (int i = 0; i < 64; ++i) {
+    if (i >= 16) {
+      const uint32_t x = w[i - 15], y = w[i - 2];
+      w[i] = w[i - 16] + (confc_rotate_(x, 7) ^ confc_rotate_(x, 18) ^ x >> 3) + w[i - 7] +
+             (confc_rotate_(y, 17) ^ confc_rotate_(y, 19) ^ y >> 10);
+    }
+    const uint32_t first = h + (confc_rotate_(e, 6) ^ confc_rotate_(e, 11) ^ confc_rotate_(e, 25)) +
+                           (g ^ (e & (f ^ g))) + roots[i] + w[i];
+    const uint32_t second = (confc_rotate_(a, 2) ^ confc_rotate_(a, 13) ^ confc_rotate_(a, 22)) +
+                            ((a & b) | (c & (a | b)));
+    h = g, g = f, f = e, e = d + first, d = c, c = b, b = a, a = first + second;
+  }
+  state[0] += a, state[1] += b, state[2] += c, state[3] += d;
+  state[4] += e, state[5] += f, state[6] += g, state[7] += h;
+}
+
+inline void confc_hash_bytes_(confc_hash_* hash, const char* bytes, size_t size) {
+  while (size) {
+    const size_t used = (size_t)(hash->size % 64), taken = size < 64 - used ? size : 64 - used;
+    if (taken < 64) memcpy(hash->block + used, bytes, taken);
+    if (used + taken == 64) {
+      confc_hash_block_(hash, used ? hash->block : (const unsigned char*)bytes);
+    }
+    hash->size += taken, bytes += taken, size -= taken;
+  }
+}
+
+/* Writes 64 digits and a NUL. */
+inline char* confc_finish_hash_(confc_hash_* hash, char* digits) {
+  char length[8];
+  for (int i = 0; i < 8; ++i) length[i] = (char)(hash->size * 8 >> (56 - 8 * i) & 255);
+  confc_hash_bytes_(hash, "\200", 1);
+  while (hash->size % 64 != 56) confc_hash_bytes_(hash, "", 1);
+  confc_hash_bytes_(hash, length, 8);
+  for (int i = 0; i < 8; ++i) snprintf(digits + 8 * i, 9, "%08x", (unsigned)hash->state[i]);
+  return digits;
+}
+
+inline char* confc_digest_(const char* path, char* digits) {
+  char block[16384];
+  confc_hash_ hash = confc_new_hash_();
+  FILE* file = confc_open_(path, "rb");
+  for (size_t size; file && (size = fread(block, 1, sizeof block, file)) > 0;) {
+    confc_hash_bytes_(&hash, block, size);
+  }
+  if (file) fclose(file);
+  return confc_finish_hash_(&hash, digits);
+}
+
+/* An entry's name comes from the digest of some lines: its key, and its files' digests. */
+inline void confc_hash_line_(confc_hash_* hash, const char* line) {
+  confc_hash_bytes_(hash, line, strlen(line));
+  confc_hash_bytes_(hash, "\n", 1);
+}
+
+typedef struct confc_cached_ {
+  char name[1024];
+  confc_stamp_ stamp;
+  int whole;
+} confc_cached_;
+
+typedef struct confc_listing_ {
+  const char* folder;
+  confc_cached_* files;
+  size_t count;
+} confc_listing_;
+
+inline void confc_list_(confc_listing_* listing, const char* folder);
+inline int confc_remove_(const char* path);
+inline void confc_make_folders_(char* path); /* each one that a slash in the path ends */
+
+/* A table for calibration is left alone: it is written as a process ends. */
+inline void confc_note_(confc_listing_* listing, const char* path) {
+  const char* name = path + strlen(listing->folder) + 1;
+  if (*name == '.' || strstr(name, "calib") || strlen(name) >= sizeof listing->files->name) return;
+  void* files = confc_grow_(listing->files, listing->count, sizeof *listing->files);
+  if (!files) return;
+  listing->files = (confc_cached_*)files;
+  memcpy(listing->files[listing->count].name, name, strlen(name));
+  listing->files[listing->count++].stamp = confc_stamp_of_(path);
+}
+
+inline int confc_order_cached_(const void* one, const void* other) {
+  return strcmp(((const confc_cached_*)one)->name, ((const confc_cached_*)other)->name);
+}
+
+/* The caller frees its files. */
+inline confc_listing_ confc_listing_of_(const char* folder) {
+  confc_listing_ found = {folder, NULL, 0};
+  confc_list_(&found, folder);
+  if (found.files) qsort(found.files, found.count, sizeof *found.files, confc_order_cached_);
+  return found;
+}
+
+/* Marks and counts the files that .whole lists; none, if one of them is not as it says. */
+inline size_t confc_mark_whole_(confc_listing_* listing) {
+  char path[confc_path_size_], digits[65];
+  size_t size = 0, count = 0;
+  char *seal = confc_read_(confc_join_(path, listing->folder, ".whole"), &size), *line = seal;
+  for (char* end; line && (end = strchr(line, '\n')) && end - line > 66; line = end + 1, ++count) {
+    size_t i = 0;
+    *end = '\0';
+    while (i < listing->count && strcmp(listing->files[i].name, line + 66) != 0) ++i;
+    if (i == listing->count) break;
+    confc_digest_(confc_join_(path, listing->folder, line + 66), digits);
+    if (memcmp(digits, line, 64) != 0) break;
+    listing->files[i].whole = 1;
+  }
+  if (!line || strcmp(line, "end") != 0) count = 0;
+  for (size_t i = 0; !count && i < listing->count; ++i) listing->files[i].whole = 0;
+  free(seal);
+  return count;
+}
+
+/* Vouches for the first of the files. */
+inline int confc_write_seal_(const confc_listing_* listing, size_t count) {
+  char path[confc_path_size_], digits[65];
+  FILE* file = confc_open_(confc_join_(path, listing->folder, ".whole"), "wb");
+  if (!file) return 0;
+  for (size_t i = 0; i < count; ++i) {
+    const char* name = listing->files[i].name;
+    fprintf(file, "%s  %s\n",
+            confc_digest_(confc_join_(path, listing->folder, name), digits), name);
+  }
+  fputs("end", file);
+  return fclose(file) == 0;
+}
+
+/* Whether a file could grow past the largest one, and past this size. */
+inline int confc_has_room_(const char* folder, int64_t size) {
+  char path[confc_path_size_];
+  const confc_listing_ listing = confc_listing_of_(folder);
+  for (size_t i = 0; i < listing.count; ++i) {
+    if (listing.files[i].stamp.size > size) size = listing.files[i].stamp.size;
+  }
+  free(listing.files);
+#ifdef RLIMIT_FSIZE /* a write past which would end the process */
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < (rlim_t)size + 65536) return 0;
+#endif
+  FILE* file = confc_open_(confc_join_(path, folder, ".room"), "wb");
+  int room = file && confc_seek_(file, size);
+  for (uint32_t i = 0, noise = 1; room && i < 65536 / sizeof noise; ++i) {
+    noise = noise * 1664525 + 1013904223; /* which no file system can compress */
+    room = fwrite(&noise, sizeof noise, 1, file) == 1;
+  }
+  if (file && fclose(file) != 0) room = 0;
+  confc_remove_(path);
+  return room;
+}
+
+inline int confc_lock_(FILE* file, int on) {
+  while (flock(fileno(file), on ? LOCK_EX : LOCK_UN) != 0) {
+    if (errno != EINTR) return 0;
+  }
+  return 1;
+}
+
+typedef struct confc_entry_ {
+  confc_listing_ before;
+  FILE* lock;
+  int seals;
+} confc_entry_;
+
+/* Lends the runtime a folder that holds only whole files, one process at a time; else says why not.
+ *
+ * The file .whole lists them with their digests. It is written once the runtime is done, and what
+ * it does not vouch for is removed at the next start. */
+inline const char* confc_enter_(confc_entry_* entry, const char* folder, int seals) {
+  char path[confc_path_size_];
+  confc_make_folders_(confc_join_(path, folder, ".lock"));
+  entry->lock = confc_open_(path, "ab");
+  int ok = entry->lock && confc_lock_(entry->lock, 1), cause = errno;
+  confc_listing_ listing = confc_listing_of_(folder);
+  const size_t whole = confc_mark_whole_(&listing);
+  /* Whoever asks for the config fills the folder later, so nothing can vouch for it. */
+  if (ok && (seals || confc_stamp_of_(confc_join_(path, folder, ".whole")).size >= 0)) {
+    for (size_t i = 0; ok && i < listing.count; ++i) {
+      ok = listing.files[i].whole ||
+           confc_remove_(confc_join_(path, folder, listing.files[i].name));
+    }
+    if (ok && !whole) {
+      ok = seals ? confc_write_seal_(&listing, 0)
+                 : confc_remove_(confc_join_(path, folder, ".whole"));
+    }
+    cause = errno;
+  }
+  free(listing.files);
+  entry->before = confc_listing_of_(folder);
+  entry->seals = seals && ok;
+  return ok || (whole && whole == entry->before.count) ? NULL : strerror(cause);
+}
+
+inline void confc_leave_(confc_entry_* entry, int succeeded) {
+  if (entry->seals && succeeded) {
+    const confc_listing_ before = entry->before, after = confc_listing_of_(before.folder);
+    int same = after.count == before.count;
+    for (size_t i = 0; same && i < after.count; ++i) {
+      same = confc_order_cached_(&after.files[i], &before.files[i]) == 0 &&
+             confc_same_(after.files[i].stamp, before.files[i].stamp);
+    }
+    /* Runtimes don't notice that a write was cut short. */
+    if (!same) confc_write_seal_(&after, confc_has_room_(after.folder, 0) ? after.count : 0);
+    free(after.files);
+  }
+  if (entry->lock) {
+    confc_lock_(entry->lock, 0); /* or a forked child would keep it */
+    fclose(entry->lock);
+  }
+  free(entry->before.files);
+  memset(entry, 0, sizeof *entry);
+}
+
+inline void confc_list_(confc_listing_* listing, const char* folder) {
+  std::error_code error;
+  std::filesystem::directory_iterator files(FsPath(folder), error);
+  for (; !error && files != std::filesystem::end(files); files.increment(error)) {
+    const auto name = files->path().filename().u8string();
+    const std::string path = folder + ("/" + std::string(name.begin(), name.end()));
+    std::error_code ignored;
+    if (std::filesystem::is_directory(files->symlink_status(ignored))) {
+      confc_list_(listing, path.c_str());
+    } else {
+      confc_note_(listing, path.c_str());
+    }
+  }
+}
+
+inline int confc_remove_(const char* path) {
+  std::error_code error;
+  return std::filesystem::remove(FsPath(path), error);
+}
+
+inline void confc_make_folders_(char* path) {
+  std::error_code ignored;
+  std::filesystem::create_directories(FsPath(path).parent_path(), ignored);
+}
+
+}  // namespace confc_::app_common::xeon_target
+
+namespace app {
+inline namespace xeon {
 namespace detail {
 
-inline std::filesystem::path FsPath(const std::string& path) { return path; }
+using namespace ::confc_::app_common::xeon_target;
+// By name, since a model's name would hide what comes by a directive.
+namespace common = ::confc_::app_common;
+using common::Checked, common::Converted, common::ElementOf, common::Explained, common::Feed,
+    common::first_process, common::Fits, common::Has, common::InputError, common::NameOf,
+    common::Place, common::Refusal, common::runtime_started, common::Shown, common::TypeNamed,
+    common::Unheld;
+
+// --- The machine ---
+
+inline int Process() {
+  return ::getpid();
+}
+
+// Never frees this, and lets no leak checker take it for lost.
+inline void Keep(std::shared_ptr<const void> thing) {
+  struct Link {
+    std::shared_ptr<const void> thing;
+    Link* next;
+  };
+  static std::atomic<Link*> last{nullptr};
+  Link* const link = new Link{std::move(thing), nullptr};
+  link->next = last.exchange(link);
+}
 
 // The CPUs that this process may use, within its affinity and its quota.
 inline int UsableCpus() {
   long count = std::thread::hardware_concurrency();
 #ifdef __linux__
+  using ::cpu_set_t;
   cpu_set_t affinity;
   if (::sched_getaffinity(0, sizeof affinity, &affinity) == 0) count = CPU_COUNT(&affinity);
 #endif
@@ -179,53 +1440,13 @@ inline int UsableCpus() {
   return static_cast<int>(count);
 }
 
-// One load of one model: the spec's values, with the caller's in their place.
-struct Setup {
-  std::string name, root, model, params, cache_dir, cache_key;
-  std::string device, backend, engine, precision;
-  int device_id = -1;  // -1 where there is none to choose
-  int threads = 0;     // 0 where there are none to set, and -1 for auto
-  std::string openvino_device, type;
-  std::vector<std::string> offered;  // the compiled model's outputs
-  bool automatic = false;  // whether the threads were counted at start-up
-
-  std::string Path(const std::string& path) const {
-    return root.empty() || FsPath(path).is_absolute() ? path : root + "/" + path;
-  }
-
-  void Apply(const Options& options) {
-    const char* from_env = std::getenv("CONFC_ROOT");
-    root = options.root.empty() && from_env ? from_env : options.root;
-    if (!options.cache_dir.empty()) cache_dir = options.cache_dir;
-    for (std::string* path : {&model, &params, &cache_dir}) {
-      if (!path->empty()) *path = Path(*path);
-    }
-    if (options.device_id.value_or(0) < 0) throw DeploymentError("device_id must be 0 or more.");
-    if (options.threads.value_or(1) < 1) throw DeploymentError("threads must be 1 or more.");
-    if (device_id >= 0) device_id = options.device_id.value_or(device_id);
-    if (threads != 0) threads = options.threads.value_or(threads);
-    if (threads < 0) threads = (std::max)(UsableCpus(), 1);
-    if (options.threads) automatic = false;
-  }
-};
-
-// Turns whatever the runtime throws into a DeploymentError that names the deployment.
-template <typename Action>
-auto Explained(const Setup& setup, Action action) {
-  try {
-    return action();
-  } catch (const std::exception& error) {
-    throw DeploymentError("xeon/" + setup.name + ": " + error.what());
-  }
-}
-
 inline std::string InstalledVersion() {
   return ::ov::get_openvino_version().buildNumber;
 }
 
 inline void Start() {
   ApplyEnv();
-  runtime_started_<Native> = true;
+  runtime_started<Native> = true;
   [[maybe_unused]] static const bool compared = [] {
     const std::string installed = InstalledVersion(), wanted = "2026.5";
     const bool same = installed.rfind(wanted, 0) == 0 &&
@@ -238,29 +1459,77 @@ inline void Start() {
   }();
 }
 
-inline void CheckFiles(const Setup& setup) {
-  for (const std::string& path : {setup.model, setup.params}) {
-    if (path.empty()) continue;
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(FsPath(path), ignored) || !std::ifstream(FsPath(path))) {
-      throw DeploymentError("can't read " + path + ". Relative paths start from Options::root, " +
-                            "else $CONFC_ROOT, else the working directory.");
-    }
-    if (std::filesystem::is_empty(FsPath(path))) {
-      throw DeploymentError(path + " is empty. Copy the model again.");
+// --- The model's files ---
+
+inline std::filesystem::path FsPath(const std::string& path) { return path; }
+
+// So many bytes of a file, or those that there are.
+inline std::string Read(const std::string& path, std::int64_t at, std::int64_t count) {
+  count = (std::min)(count, confc_stamp_of_(path.c_str()).size - at);
+  std::string bytes(static_cast<std::size_t>(count > 0 ? count : 0), '\0');
+  std::FILE* const file = confc_open_(path.c_str(), "rb");
+  bytes.resize(confc_read_at_(file, at, bytes.data(), bytes.size()));
+  if (file) std::fclose(file);
+  return bytes;
+}
+
+inline std::string Folder(const std::string& path) {
+  const std::size_t slash = path.find_last_of("/");
+  return slash == std::string::npos ? "." : path.substr(0, slash);
+}
+
+struct File {
+  std::string path;
+  confc_stamp_ stamp;
+};
+
+// One check of a model's files, which lists them in the setup.
+struct Files : confc_files_ {
+  Setup& setup;
+
+  void Require(int passed) const {
+    if (!passed) throw DeploymentError(why);
+  }
+
+  void Add(const std::string& path) {
+    setup.files.push_back({path, confc_stamp_of_(path.c_str())});
+    Require(confc_check_present_(this, path.c_str()));
+  }
+};
+
+// Checks that the weights are the program's, and notes its inputs.
+inline void CheckPaddle(Files& files, void (*read)(confc_program_*, const char*, std::size_t)) {
+  confc_program_ program{};
+  const std::shared_ptr<confc_program_> owner(&program, confc_free_program_);
+  const std::string folder = Folder(files.model);
+  files.Require(confc_check_paddle_(&files, folder.c_str(), read, &program));
+  for (std::size_t i = 0; i < program.count; ++i) {
+    const confc_tensor_& one = program.tensors[i];
+    if (i >= program.weights) {
+      Input& input = files.setup.feeds.emplace_back(Input{one.name, TypeNamed(one.type->name)});
+      if (one.rank >= 0) input.shape.emplace(one.shape, one.shape + one.rank);
+    } else if (program.apart) {
+      files.Add(folder + "/" + one.name);
     }
   }
 }
 
-// The place of an output among these.
-inline std::size_t Place(const std::vector<std::string>& names, const std::string& name,
-                         const std::string& owner, const char* fix = "") {
-  const auto found = std::find(names.begin(), names.end(), name);
-  if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
-  std::string all;
-  for (const std::string& one : names) all += (all.empty() ? "" : ", ") + one;
-  throw DeploymentError(owner + " has no output " + name + ", only [" + all + "]." + fix);
+// Checks the files against each other, and lists them all with the model first.
+inline void CheckFiles(Setup& setup) {
+  Files files{{setup.model.c_str(), setup.params.c_str(), false, ""}, setup};
+  files.Add(setup.model);
+  if (!setup.params.empty()) files.Add(setup.params);
+  CheckPaddle(files, confc_read_pdmodel_);
 }
+
+inline void CheckUnchanged(const Setup& setup) {
+  for (const File& file : setup.files) {
+    if (confc_same_(file.stamp, confc_stamp_of_(file.path.c_str()))) continue;
+    throw DeploymentError(file.path + " has changed since Load(). Load it again.");
+  }
+}
+
+// --- The runtime ---
 
 // Where the outputs that Run gives are in this very file, which may be newer than the build.
 inline std::vector<std::size_t> Places(const std::vector<std::string>& names,
@@ -290,20 +1559,42 @@ inline ::ov::element::Type_t TypeOf(const std::string& name, const Tensor& input
   for (const auto& [ours, theirs] : kTypes) {
     if (ours == input.type()) return theirs;
   }
-  throw DeploymentError("the input " + name + " has a type that the runtime lacks.");
+  throw Refusal(name, "is " + NameOf(input.type()) + ", which the runtime does not take.");
+}
+
+inline std::optional<DataType> OurType(::ov::element::Type_t type) {
+  for (const auto& [ours, theirs] : kTypes) {
+    if (theirs == type) return ours;
+  }
+  return std::nullopt;
+}
+
+inline Input InputOf(const std::string& name, const ::ov::Output<const ::ov::Node>& port) {
+  Input input{name, OurType(port.get_element_type())};
+  if (port.get_partial_shape().rank().is_dynamic()) return input;
+  input.shape.emplace();
+  for (const ::ov::Dimension& size : port.get_partial_shape()) {
+    input.shape->push_back(size.is_static() ? size.get_length() : -1);
+  }
+  return input;
+}
+
+inline ::ov::Tensor CopyIn(const std::string& name, const Tensor& tensor) {
+  ::ov::Tensor copy(TypeOf(name, tensor),
+                    ::ov::Shape(tensor.shape().begin(), tensor.shape().end()));
+  std::copy_n(static_cast<const char*>(tensor.bytes()), tensor.byte_size(),
+              static_cast<char*>(copy.data()));
+  return copy;
 }
 
 inline Tensor CopyOut(const std::string& name, ::ov::Tensor value) {
-  for (const auto& [ours, theirs] : kTypes) {
-    if (value.get_element_type() != ::ov::element::Type(theirs)) continue;
-    const ::ov::Shape shape = value.get_shape();
-    Tensor tensor(ours, std::vector<std::int64_t>(shape.begin(), shape.end()));
-    std::copy_n(static_cast<const char*>(value.data()), tensor.byte_size(),
-                static_cast<char*>(tensor.bytes()));
-    return tensor;
-  }
-  throw DeploymentError("the output " + name + " has a type that Tensor can't hold. " +
-                        "Name the others in outputs, or use native().");
+  const std::optional<DataType> type = OurType(value.get_element_type());
+  if (!type) throw Unheld(name);
+  const ::ov::Shape shape = value.get_shape();
+  Tensor tensor(*type, std::vector<std::int64_t>(shape.begin(), shape.end()));
+  std::copy_n(static_cast<const char*>(value.data()), tensor.byte_size(),
+              static_cast<char*>(tensor.bytes()));
+  return tensor;
 }
 
 // An output's name in the model's file. Its tensor may have others, or none.
@@ -341,42 +1632,22 @@ void CheckResult(const std::string& device, Read read, const Config& config, Set
   }
 }
 
-// Makes the folder for what is built from this very model, setup and runtime.
-inline std::string CacheFolder(const Setup& setup) {
-  std::string key = setup.cache_key + InstalledVersion();
-  std::vector<std::string> files = {setup.model, setup.params};
-  std::uint64_t digest = 14695981039346656037ULL;  // FNV-1a
-  const auto add = [&digest](const char* bytes, std::size_t count) {
-    for (std::size_t i = 0; i < count; ++i) {
-      digest = (digest ^ static_cast<unsigned char>(bytes[i])) * 1099511628211ULL;
-    }
-  };
-  add(key.data(), key.size());
-  std::vector<char> buffer(1 << 20);
-  for (const std::string& path : files) {
-    for (std::ifstream file(FsPath(path), std::ios::binary); file;) {
-      file.read(buffer.data(), static_cast<std::streamsize>(buffer.size()));
-      add(buffer.data(), static_cast<std::size_t>(file.gcount()));
-    }
-  }
-  const std::string folder = setup.cache_dir + "/" + setup.name + "-" + std::to_string(digest);
-  std::error_code error;
-  std::filesystem::create_directories(FsPath(folder), error);
-  if (error) throw DeploymentError("can't make " + folder + ". Pass a writable cache_dir.");
-  return folder;
-}
-
 // Throws if the runtime lacks the backend or the device.
 inline void CheckMachine([[maybe_unused]] const Setup& setup) {
 }
 
-inline std::shared_ptr<Native> Create(const Config& config, Setup& setup) {
-  ::ov::Core core;
-  const std::shared_ptr<::ov::Model> model = core.read_model(setup.model, setup.params);
-  setup.offered.clear();
+inline void ReadModel(Setup& setup) {
+  ::ov::Core& core = *(setup.core = std::make_shared<::ov::Core>());
+  const auto model = setup.graph = core.read_model(setup.model, setup.params);
   for (const auto& port : model->outputs()) setup.offered.push_back(OutputName(port, setup));
+}
+
+inline std::shared_ptr<Native> Create(const Config& config, Setup& setup) {
+  const bool again = setup.graph != nullptr;
+  if (!again) ReadModel(setup);
   const std::string device = setup.openvino_device;
-  auto compiled = std::make_shared<Native>(core.compile_model(model, device, config));
+  auto compiled = std::make_shared<Native>(setup.core->compile_model(setup.graph, device, config));
+  if (again) return compiled;
   const std::string kind = device.substr(0, device.find('.'));
   const std::string used = compiled->get_property("EXECUTION_DEVICES").as<std::string>();
   if (used.find(kind) == std::string::npos) {
@@ -387,187 +1658,437 @@ inline std::shared_ptr<Native> Create(const Config& config, Setup& setup) {
   return compiled;
 }
 
-}  // namespace detail
+// --- The cache ---
 
-// A loaded model. Give each thread its own: clone it before the threads start.
-class Model {
- public:
-  Model(std::shared_ptr<Native> native, detail::Setup setup)
-      : native_(std::move(native)), setup_(std::move(setup)) {
-    info_ = {"xeon", setup_.device, setup_.backend, setup_.engine, setup_.precision,
-             setup_.threads};
-    request_ = native_->create_infer_request();
-    offered_ = setup_.offered;
-    for (const auto& port : native_->inputs()) {
+// Names the folder for what is built from this very model, setup and runtime.
+inline std::string CacheFolder(const Setup& setup) {
+  if (setup.cache_key.empty() || setup.cache_dir.empty()) return "";
+  std::vector<std::string> key = {setup.cache_key}, files;
+  if (!InstalledVersion().empty()) key.push_back(InstalledVersion());
+  for (const File& file : setup.files) files.push_back(file.path);
+  char digits[65];
+  for (const std::string& path : files) key.push_back(confc_digest_(path.c_str(), digits));
+  confc_hash_ hash = confc_new_hash_();
+  for (const std::string& line : key) confc_hash_line_(&hash, line.c_str());
+  return setup.cache_dir + "/" + setup.name + "-" +
+         std::string(confc_finish_hash_(&hash, digits), 16);
+}
+
+inline void LeaveCache(Setup& setup, const char* why) {
+  namespace fs = std::filesystem;
+  std::cerr << "warning: " << setup.Label() << " starts without its cache " << setup.cache << ": "
+            << why << "\n";
+  if (setup.cache_use == "optional") {
+    setup.cache = setup.cache_dir = "";
+    return;
+  }
+  const fs::path temporary = Explained(setup.Label(), [] { return fs::temp_directory_path(); });
+  const fs::path folder = temporary / ("confc-" + std::to_string(std::random_device()()));
+  std::error_code error;
+  if (fs::create_directory(folder, error)) {
+    fs::permissions(folder, fs::perms::owner_all, error);
+  } else {
+    throw DeploymentError(setup.Label() + ": can't write to " + setup.cache + " or " +
+                          temporary.string() + ". Pass a writable cache_dir.");
+  }
+  setup.scratch = std::shared_ptr<void>(nullptr, [folder](void*) {
+    std::error_code ignored;
+    fs::remove_all(folder, ignored);
+  });
+  const auto name = folder.u8string();
+  setup.cache.assign(name.begin(), name.end());
+}
+
+// Does this while the cache holds only whole files, and then vouches for what it has added.
+template <typename Action>
+auto InCache(Setup& setup, bool seals, Action action) {
+  const std::string folder = setup.cache;
+  confc_entry_ entry{};
+  bool done = false;
+  const std::shared_ptr<void> leave(nullptr, [&](void*) { confc_leave_(&entry, done); });
+  const char* const why = folder.empty() ? nullptr : confc_enter_(&entry, folder.c_str(), seals);
+  if (why) LeaveCache(setup, why);
+  auto result = action();
+  done = true;
+  return result;
+}
+
+// Loads, and does so again without the cache if there was no room in it.
+template <typename Action>
+auto WithCache(Setup& setup, Action load) {
+  bool full = false;
+  try {
+    return InCache(setup, /*seals=*/true, [&] {
+      try {
+        return load();
+      } catch (const DeploymentError&) {
+        full = !setup.cache.empty() && !confc_has_room_(setup.cache.c_str(), 0);
+        throw;
+      }
+    });
+  } catch (const DeploymentError&) {
+    if (!full) throw;
+  }
+  LeaveCache(setup, "there is no room");
+  return load();
+}
+
+// --- Loading and running ---
+
+// One predictor of the runtime, with what it takes and gives.
+struct Session {
+  Session(std::shared_ptr<Native> made, Setup used)
+      : setup(std::move(used)), native(std::move(made)) {
+    std::vector<std::string> ports;
+    for (const auto& port : native->inputs()) {
       // The name in the model's file; its tensor may have gained others.
       const std::string name = port.get_node()->get_friendly_name();
-      inputs_.push_back(port.get_names().count(name) ? name : port.get_any_name());
+      ports.push_back(port.get_names().count(name) ? name : port.get_any_name());
     }
-    const std::vector<std::string>& names = offered_;
-    places_ = detail::Places(names, setup_);
-    for (const std::size_t place : places_) outputs_.push_back(names[place]);
+    // An input takes the name of a tensor that is only a copy of it.
+    std::vector<std::string> declared;
+    if (!setup.feeds.empty()) declared.clear();
+    for (const Input& input : setup.feeds) declared.push_back(input.name);
+    if (declared.size() != ports.size()) declared = ports;
+    for (const std::string& name : declared) {
+      const auto renamed = [&](const std::string& port) { return !Has(declared, port); };
+      const auto port = std::find_if(ports.begin(), ports.end(), renamed);
+      if (!Has(ports, name) && port != ports.end()) *port = name;
+    }
+    for (const std::string& name : declared) {
+      input_ports.push_back(Place(ports, name, setup.model));
+      inputs.push_back(InputOf(name, native->input(input_ports.back())));
+    }
+    offered = setup.offered;
+    const std::vector<std::string>& names = offered;
+    places = Places(names, setup);
+    for (const std::size_t place : places) outputs.push_back(names[place]);
   }
 
-  Model(Model&&) = default;
-  Model& operator=(Model&&) = default;
+  std::vector<Tensor> Run(const Feed& feed) {
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      request.set_input_tensor(input_ports[i], CopyIn(inputs[i].name, *feed.tensors[i]));
+    }
+    if (setup.openvino_device == "CPU" && setup.threads != 1) {
+      request.infer();
+    } else {  // on one thread, infer hides an error and leaves the outputs as they were
+      request.start_async();
+      request.wait();
+    }
+    std::vector<Tensor> results;
+    for (const std::size_t place : places) {
+      results.push_back(CopyOut(offered[place], request.get_output_tensor(place)));
+    }
+    return results;
+  }
 
-  // Runs on tensors by input name, and returns the outputs in the order of output_names().
+  std::shared_ptr<Session> Clone() {
+    return Sharing(native);  // with a request of its own
+  }
+
+  // For a predictor that has this one's weights.
+  std::shared_ptr<Session> Sharing(std::shared_ptr<Native> other) const {
+    auto session = std::make_shared<Session>(std::move(other), setup);
+    session->health = health;
+    health->shared = true;
+    return session;
+  }
+
+  // Loads the very same model once more.
+  std::shared_ptr<Session> Reloaded() const {
+    Setup again = setup;
+    auto made = InCache(again, /*seals=*/true, [&] { return setup.create(again); });
+    return std::make_shared<Session>(std::move(made), std::move(again));
+  }
+
+  const Setup setup;
+  const std::shared_ptr<Native> native;
+  std::vector<Input> inputs;
+  std::vector<std::string> offered;  // every output, as the runtime names it
+  std::vector<std::string> outputs;  // those that Run gives
+  std::vector<std::size_t> places;   // of outputs among offered
+  // A request that fails inside the graph spoils it, for its clones too.
+  struct Health {
+    std::atomic<bool> spoilt{false}, shared{false};
+  };
+  std::shared_ptr<Health> health = std::make_shared<Health>();
+  std::vector<std::size_t> input_ports;
+  ::ov::InferRequest request = native->create_infer_request();
+};
+
+// What one process has of a Model. It lets threads take turns at the session.
+class Handle {
+ public:
+  explicit Handle(std::shared_ptr<Session> session) : session_(std::move(session)) {
+    const Setup& setup = session_->setup;
+    info = {"xeon", setup.device, setup.backend, setup.engine, setup.precision,
+            setup.threads};
+    if (setup.after_fork == "reloads_on_one_thread") {
+      int first = 0;  // a process has one pool, which stays behind when it forks
+      first_process<Native>.compare_exchange_strong(first, process);
+      if (first && first != process && info.threads) info.threads = 1;
+    }
+  }
+
+  // For a child process, which has none of its parent's threads.
+  explicit Handle(const Handle* parents)
+      : info(parents->info), session_(parents->session_), forked_(parents->forked_) {
+    if (!session_) return;
+    const std::string& after_fork = session_->setup.after_fork;
+    if (after_fork.find("one_thread") != std::string::npos && info.threads) info.threads = 1;
+    stale_ = after_fork.rfind("reloads", 0) == 0;
+    if (stale_) return;
+    forked_ = forked_ || parents->users_ > 0 || after_fork == "raises";
+  }
+
   std::vector<Tensor> Run(const std::map<std::string, Tensor>& inputs) {
-    return detail::Explained(setup_, [&] {
-      for (const std::string& name : inputs_) {
-        if (!inputs.count(name)) throw DeploymentError("the input " + name + " is missing.");
+    Turn turn(*this);
+    for (;;) {
+      const std::shared_ptr<Session> session = Usable();
+      Session::Health& health = *session->health;
+      try {
+        std::vector<Tensor> outputs = Answer(*session, inputs, turn);
+        if (!health.spoilt) return outputs;
+      } catch (const InputError&) {
+        throw;
+      } catch (...) {
+        health.spoilt = session->setup.spoils;
+        if (!health.spoilt || !health.shared) throw;  // else a clone's request may be to blame
       }
-      for (const auto& input : inputs) {
-        if (std::find(inputs_.begin(), inputs_.end(), input.first) == inputs_.end()) {
-          throw DeploymentError("the model has no input " + input.first + ".");
-        }
-      }
-      return RunChecked(inputs);
-    });
+    }
   }
 
-  // Another handle on the same model, for another thread.
-  Model Clone() {
-    return detail::Explained(setup_, [&] {
-      return Model(native_, setup_);  // with a request of its own
-    });
+  template <typename Action>
+  auto With(Action action) {
+    const Turn turn(*this);
+    return action(*Usable());
   }
 
-  const std::vector<std::string>& input_names() const { return inputs_; }
-  const std::vector<std::string>& output_names() const { return outputs_; }
-
-  // Where that output is in what Run returns.
-  std::size_t output_index(const std::string& name) const {
-    return detail::Explained(setup_, [&] { return detail::Place(outputs_, name, "the model"); });
+  void Close() {
+    const Turn turn(*this);
+    session_.reset();
   }
 
-  Native& native() { return *native_; }
-  const Info& info() const { return info_; }
+  const int process = Process();
+  Info info;
 
  private:
-  std::vector<Tensor> RunChecked(const std::map<std::string, Tensor>& inputs) {
-    for (const auto& [name, tensor] : inputs) {
-      ::ov::Tensor copy(detail::TypeOf(name, tensor),
-                        ::ov::Shape(tensor.shape().begin(), tensor.shape().end()));
-      std::copy_n(static_cast<const char*>(tensor.bytes()), tensor.byte_size(),
-                  static_cast<char*>(copy.data()));
-      request_.set_tensor(name, copy);
+  struct Turn {
+    explicit Turn(Handle& handle) : users(handle.users_), lock(handle.mutex_, std::defer_lock) {
+      ++users;
+      lock.lock();
     }
-    request_.infer();
-    std::vector<Tensor> outputs;
-    for (const std::size_t place : places_) {
-      outputs.push_back(detail::CopyOut(offered_[place], request_.get_output_tensor(place)));
+    ~Turn() {
+      if (lock) lock.unlock();
+      --users;
     }
+    std::atomic<int>& users;
+    std::unique_lock<std::mutex> lock;
+  };
+
+  std::shared_ptr<Session> Usable() {
+    if (!session_) throw DeploymentError("it is closed. Load it again.");
+    if (forked_) {
+      throw DeploymentError("it was loaded before this process forked, and can't run here. "
+                            "Load it after the fork.");
+    }
+    if (stale_ || session_->health->spoilt) session_ = session_->Reloaded();
+    stale_ = false;
+    return session_;
+  }
+
+  std::vector<Tensor> Answer(Session& session, const std::map<std::string, Tensor>& inputs,
+                             [[maybe_unused]] Turn& turn) {
+    const Setup& setup = session.setup;
+    const Feed feed = Checked(inputs, session.inputs, setup.takes_empty, setup.narrows);
+    std::vector<Tensor> outputs = session.Run(feed);
     return outputs;
   }
 
-  std::shared_ptr<Native> native_;
-  detail::Setup setup_;
-  Info info_;
-  std::vector<std::string> inputs_, outputs_;
-  std::vector<std::string> offered_;  // every output, as the runtime names it
-  std::vector<std::size_t> places_;   // of outputs_ among those
-  ::ov::InferRequest request_;
-
- public:
-  ::ov::InferRequest& request() { return request_; }  // this handle's own; it holds the profile
+  std::mutex mutex_;
+  std::atomic<int> users_{0};
+  std::shared_ptr<Session> session_;  // null once it is closed
+  bool forked_ = false;               // in a way that the runtime does not survive
+  bool stale_ = false;
 };
 
-namespace detail {
+// Frees nothing that a parent process loaded: that would wait for the parent's threads.
+inline void Release(Handle* handle) {
+  std::shared_ptr<const Handle> owner(handle);
+  if (handle && handle->process != Process()) Keep(std::move(owner));
+}
 
-inline void Check(Setup setup) {
-  Explained(setup, [&] {
-    setup.Apply({});
+inline std::string Setup::Path(const std::string& path) const {
+  return root.empty() || FsPath(path).is_absolute() ? path : root + "/" + path;
+}
+
+// Puts the caller's values in place of the spec's.
+inline void Apply(const Options& options, Setup& setup) {
+  const char* from_env = std::getenv("CONFC_ROOT");
+  const std::string root = options.root.empty() && from_env ? from_env : options.root;
+  // Absolute, since clones and the runtime open files later.
+  std::error_code error;
+  const auto whole = (root.empty() ? std::filesystem::current_path(error)
+                                   : std::filesystem::absolute(FsPath(root), error)).u8string();
+  setup.root = error ? root : std::string(whole.begin(), whole.end());
+  if (!options.cache_dir.empty()) setup.cache_dir = options.cache_dir;
+  for (std::string* path : {&setup.model, &setup.params, &setup.cache_dir}) {
+    if (!path->empty()) *path = setup.Path(*path);
+  }
+  if (options.device_id.value_or(0) < 0) throw DeploymentError("device_id must be 0 or more.");
+  if (options.threads.value_or(1) < 1) throw DeploymentError("threads must be 1 or more.");
+  if (setup.device_id >= 0) setup.device_id = options.device_id.value_or(setup.device_id);
+  if (setup.threads != 0) setup.threads = options.threads.value_or(setup.threads);
+  if (options.threads) setup.automatic = false;
+  if (setup.threads < 0) setup.threads = (std::max)(UsableCpus(), 1);
+}
+
+inline void Check(void (*describe)(Setup&)) {
+  Setup setup;
+  describe(setup);
+  Explained(setup.Label(), [&] {
+    Apply({}, setup);
     CheckMachine(setup);
   });
 }
 
-template <typename C>
-void Prepare(C& config, Setup& setup, const Options& options, void (*configure)(C&, Setup&)) {
-  Explained(setup, [&] {
-    setup.Apply(options);
+inline Setup Prepared(void (*describe)(Setup&), const Options& options) {
+  Start();
+  Setup setup;
+  describe(setup);
+  Explained(setup.Label(), [&] {
+    Apply(options, setup);
     CheckMachine(setup);
     CheckFiles(setup);
-    configure(config, setup);
+    setup.cache = CacheFolder(setup);
   });
+  return setup;
 }
 
 template <typename C>
-C MakeConfig(Setup setup, const Options& options, void (*configure)(C&, Setup&)) {
-  Start();
+C MakeConfig(void (*describe)(Setup&), void (*configure)(C&, Setup&), const Options& options) {
+  Setup setup = Prepared(describe, options);
   C config;
-  Prepare(config, setup, options, configure);
+  InCache(setup, /*seals=*/false, [&] {
+    Explained(setup.Label(), [&] { configure(config, setup); });
+    return true;
+  });
+  if (setup.scratch.use_count()) Keep(setup.scratch);
   return config;
 }
 
 template <typename C>
-Model Load(Setup setup, const Options& options, void (*configure)(C&, Setup&)) {
-  Start();
-  C config;
-  Prepare(config, setup, options, configure);
-  if (options.customize) options.customize(config);
-  return Explained(setup, [&] {
-    auto native = Create(config, setup);
-    return Model(std::move(native), setup);
-  });
+Model Load(void (*describe)(Setup&), void (*configure)(C&, Setup&), const Options& options) {
+  Setup setup = Prepared(describe, options);
+  const auto open = [&] {
+    Setup used = setup;
+    const auto config = std::make_shared<C>();
+    Explained(setup.Label(), [&] { configure(*config, used); });
+    if (options.customize) options.customize(*config);
+    return Explained(setup.Label(), [&] {
+      used.create = [config](Setup& again) { return Create(*config, again); };
+      auto native = Create(*config, used);
+      CheckUnchanged(used);
+      return std::make_shared<Session>(std::move(native), used);
+    });
+  };
+  const auto session = WithCache(setup, open);
+  return Explained(setup.Label(), [&] { return Model(session); });
 }
 
 }  // namespace detail
 
-namespace net {
-
-inline const std::map<std::string, Shapes> kInputs = {
-    {"x", {{1, 3, 8, 8}, {1, 3, 32, 32}, {4, 3, 64, 64}}}};
-
-namespace internal {
-
-inline detail::Setup Describe() {
-  detail::Setup setup;
-  setup.name = "net";
-  setup.model = "../data/models/tiny-pdmodel/inference.pdmodel";
-  setup.params = "../data/models/tiny-pdmodel/inference.pdiparams";
-  setup.device = "cpu";
-  setup.backend = "openvino";
-  setup.engine = "none";
-  setup.precision = "stored";
-  setup.threads = -1;  // auto
-  setup.cache_key = "a4c917a505cb9537";
-  setup.openvino_device = "CPU";
-  setup.type = "f32";
-  setup.automatic = true;
-  return setup;
+inline Model::Model(std::shared_ptr<detail::Session> session)
+    : label_(session->setup.Label()), outputs_(session->outputs) {
+  for (const detail::Input& input : session->inputs) {
+    if (!input.defaulted) inputs_.push_back(input.name);
+  }
+  handle_ = new detail::Handle(std::move(session));
 }
 
-inline void Configure(Config& config, [[maybe_unused]] detail::Setup& setup) {
-  config["INFERENCE_PRECISION_HINT"] = "f32";
-  config["EXECUTION_MODE_HINT"] = "ACCURACY";
-  config["PERFORMANCE_HINT"] = "THROUGHPUT";
-  config["INFERENCE_NUM_THREADS"] = std::to_string(setup.threads);
-  config["ENABLE_CPU_PINNING"] = "NO";
-  if (!setup.cache_dir.empty()) {
-    config["CACHE_DIR"] = detail::CacheFolder(setup);
+inline Model::Model(Model&& other) noexcept { *this = std::move(other); }
+
+inline Model& Model::operator=(Model&& other) noexcept {
+  if (this == &other) return *this;
+  detail::Release(handle_.exchange(other.handle_.exchange(nullptr)));
+  label_ = std::move(other.label_);
+  inputs_ = std::move(other.inputs_);
+  outputs_ = std::move(other.outputs_);
+  return *this;
+}
+
+inline Model::~Model() { detail::Release(handle_); }
+
+inline detail::Handle& Model::handle() const {
+  detail::Handle* handle = handle_;
+  if (!handle) throw DeploymentError("the model was moved from.");
+  if (handle->process == detail::Process()) return *handle;
+  auto own = std::make_unique<detail::Handle>(handle);
+  if (!handle_.compare_exchange_strong(handle, own.get())) return *handle;
+  detail::Release(handle);
+  return *own.release();
+}
+
+inline std::vector<Tensor> Model::Run(const std::map<std::string, Tensor>& inputs) {
+  try {
+    return handle().Run(inputs);
+  } catch (const detail::InputError& error) {
+    throw detail::InputError(label_ + ": " + error.what());
+  } catch (const std::exception& error) {
+    throw DeploymentError(label_ + ": " + error.what());
   }
 }
 
-}  // namespace internal
+inline Model Model::Clone() {
+  return detail::Explained(label_, [&] {
+    Model clone(handle().With([](detail::Session& session) { return session.Clone(); }));
+    clone.handle().info.threads = info().threads;
+    return clone;
+  });
+}
+
+inline void Model::Close() {
+  if (handle_) handle().Close();
+}
+
+inline std::size_t Model::output_index(const std::string& name) const {
+  return detail::Explained(label_, [&] { return detail::Place(outputs_, name, "the model"); });
+}
+
+inline Native& Model::native() {
+  return *detail::Explained(label_, [&] {
+    return handle().With([](detail::Session& session) { return session.native.get(); });
+  });
+}
+
+inline const Info& Model::info() const { return handle().info; }
+
+inline ::ov::InferRequest& Model::request() {
+  return *detail::Explained(label_, [&] {
+    return handle().With([](detail::Session& session) { return &session.request; });
+  });
+}
+
+inline void ApplyEnv() {}
+
+inline void Check() {
+  detail::Start();
+  detail::Check(net::internal::Describe);
+}
+
+namespace net {
 
 // The runtime's own config, set up as the spec says and not yet used.
 inline auto MakeConfig(const Options& options = {}) {
-  return detail::MakeConfig(internal::Describe(), options, internal::Configure);
+  return detail::MakeConfig(internal::Describe, internal::Configure, options);
 }
 
 // Loads the model, and checks that it got what the spec asks for.
 inline Model Load(const Options& options = {}) {
-  return detail::Load(internal::Describe(), options, internal::Configure);
+  return detail::Load(internal::Describe, internal::Configure, options);
 }
 
 }  // namespace net
-
-// Throws DeploymentError if this machine can't run the target. Opens no model.
-inline void Check() {
-  detail::Start();
-  detail::Check(net::internal::Describe());
-}
 
 }  // namespace xeon
 }  // namespace app

@@ -181,4 +181,8 @@ PD_OneDimArrayInt32* PD_TensorGetShape(PD_Tensor* t) {
   return array;
 }
 void PD_TensorCopyFromCpuFloat(PD_Tensor* t, const float* data) { t->real->CopyFromCpu(data); }
+void PD_TensorCopyFromCpuInt64(PD_Tensor* t, const int64_t* data) { t->real->CopyFromCpu(data); }
+void PD_TensorCopyFromCpuInt32(PD_Tensor* t, const int32_t* data) { t->real->CopyFromCpu(data); }
+void PD_TensorCopyFromCpuInt8(PD_Tensor* t, const int8_t* data) { t->real->CopyFromCpu(data); }
+void PD_TensorCopyFromCpuUint8(PD_Tensor* t, const uint8_t* data) { t->real->CopyFromCpu(data); }
 void PD_TensorCopyToCpuFloat(PD_Tensor* t, float* data) { t->real->CopyToCpu(data); }

@@ -101,6 +101,10 @@ void PD_TensorDestroy(PD_Tensor* t);
 void PD_TensorReshape(PD_Tensor* t, size_t rank, int32_t* shape);
 PD_OneDimArrayInt32* PD_TensorGetShape(PD_Tensor* t);
 void PD_TensorCopyFromCpuFloat(PD_Tensor* t, const float* data);
+void PD_TensorCopyFromCpuInt64(PD_Tensor* t, const int64_t* data);
+void PD_TensorCopyFromCpuInt32(PD_Tensor* t, const int32_t* data);
+void PD_TensorCopyFromCpuInt8(PD_Tensor* t, const int8_t* data);
+void PD_TensorCopyFromCpuUint8(PD_Tensor* t, const uint8_t* data);
 void PD_TensorCopyToCpuFloat(PD_Tensor* t, float* data);
 
 #ifdef __cplusplus

@@ -1,0 +1,58 @@
+/* What driver.c and driver.cc share: replies, and the commands that concern only the process. */
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void reply(const char* kind, const char* text) {
+  printf("\n@ %s ", kind);
+  for (; *text; ++text) *text == '\n' ? fputs("\\n", stdout) : putchar(*text);
+  putchar('\n');
+  fflush(stdout);
+}
+
+/* A child has lost whatever only its parent's other threads held. */
+static int is_child = 0;
+#ifdef __cplusplus
+extern "C"
+#endif
+int __lsan_is_turned_off(void) { return is_child; }
+
+static void on_signal(int number) { (void)number; }
+
+/* The reply; NULL for any other command. */
+static const char* do_to_process(const char* verb, const char* word) {
+  static char text[2048];
+  if (!strcmp(verb, "chdir")) return chdir(word) ? "failed" : "";
+  if (!strcmp(verb, "unsetenv")) return unsetenv(word) ? "failed" : "";
+  if (!strcmp(verb, "getenv")) return getenv(word) ? getenv(word) : "unset";
+  if (!strcmp(verb, "exit")) exit(0);
+  if (!strcmp(verb, "fork")) {
+    int status = 0;
+    const pid_t child = fork();
+    if (!child) return is_child = 1, alarm(30), "";
+    waitpid(child, &status, 0);
+    snprintf(text, sizeof text, "status %d", status);
+    return text;
+  }
+  if (!strcmp(verb, "limit")) {
+    const struct rlimit limit = {atoi(word) ? (rlim_t)atoi(word) : RLIM_INFINITY, RLIM_INFINITY};
+    signal(SIGXFSZ, SIG_IGN); /* so that a write fails as on a full disk */
+    return setrlimit(RLIMIT_FSIZE, &limit) ? "failed" : "";
+  }
+  if (!strcmp(verb, "customs")) {
+    signal(SIGTERM, on_signal), signal(SIGABRT, on_signal), signal(SIGUSR1, on_signal);
+    return setlocale(LC_ALL, "C.UTF-8") ? "" : "failed";
+  }
+  if (strcmp(verb, "state")) return NULL;
+  char* end = text + snprintf(text, 1024, "%.999s", setlocale(LC_ALL, NULL));
+  for (int number = 1; number < 32; ++number) {
+    struct sigaction action;
+    if (!sigaction(number, NULL, &action)) end += snprintf(end, 24, " %zx", (size_t)action.sa_handler);
+  }
+  return text;
+}
