@@ -107,7 +107,7 @@ def test_a_target_moves_to_the_runtime_that_is_fastest_for_all_its_models(tmp_pa
     ("cost", "winner"),
     [
         ("time.sleep(0.1)", {}),
-        ("while time.process_time() < start + 0.05: pass", {"ort.optimization": "extended"}),
+        ("while time.process_time() < start + 0.08: pass", {"ort.optimization": "extended"}),
     ],
     ids=["waiting", "work"],
 )
@@ -116,7 +116,7 @@ def test_on_a_busy_machine_only_less_work_wins(tmp_path, monkeypatch, cost, winn
     monkeypatch.setattr(space, "thread_counts", lambda _: [9])
     behaviour = f"""
         start = time.process_time()
-        while time.process_time() < start + 0.002: pass
+        while time.process_time() < start + 0.015: pass
         if options.intra_op_num_threads not in (1, 9): time.sleep(0.05)
         if level == "ORT_ENABLE_ALL":
             {cost}
