@@ -31,6 +31,8 @@ from tests.harness.pipelines import bundled_models, lay_out
 WORKER = Path(__file__).with_name("benchmark_pipelines_worker.py")
 CPUS = len(os.sched_getaffinity(0))
 OURS, ORT = "confc, after `tune`", "its ONNX Runtime engine"
+# RapidOCR's OpenVINO engine takes bf16 wherever the CPU has it, so tune may try that too.
+PRECISIONS = ["--precisions", "bf16"] if "_bf16" in Path("/proc/cpuinfo").read_text() else []
 GOALS = {"ort": 0.6, "best": 1.05}
 SLOW, SLOW_ROUNDS = 2.5, 3  # a side that takes more seconds than this gets only so many rounds
 REST = 0.15  # for threads that spin after a run
@@ -113,7 +115,9 @@ def tune(word, models, budget):
     command("build")
     with side(f"deployment_{word}", {"record": "samples"}) as read:
         read()
-    command("tune", "--runtimes", "--inputs", "samples", "--write", "--budget", str(budget))
+    command(
+        "tune", "--runtimes", "--inputs", "samples", "--write", "--budget", str(budget), *PRECISIONS
+    )
     command("build")
     target = tomli.loads(Path("confc.toml").read_text())["targets"]["cpu"]
     return {key: value for key, value in target.items() if key not in ("device", "emit")}
@@ -171,6 +175,7 @@ def main():
             os.chdir(lay_out(Path(folder)))
             results.append(measure(*known[name], args))
             os.chdir(WORKER.parent)
+        print(*results[-1][0], results[-1][1], sep="\n", file=sys.stderr)
     print("| pipeline | engine | ms | text |\n|---|---|---|---|")
     print(*(row for rows, _, _ in results for row in rows), sep="\n")
     print("\n| pipeline | tune's pick | confc / its ONNX Runtime engine | confc / its best |")

@@ -15,6 +15,7 @@ from confc.init.text import DraftModel, draft_model, path_in_spec, spec_text
 from confc.models import ModelError
 from confc.outputs import OUTPUTS
 from confc.pipeline import analyse
+from confc.runtimes.versions import runtime_name
 from confc.words import brief, suggest
 
 
@@ -43,6 +44,8 @@ def write_first_spec(
         named = {part.path for part in source.parts}
         others = [Part("", "", path) for path, _ in drafts if path not in named]
         drafts = _drafts([*source.parts, *others], spec, report)
+        if runtime and source.runtime not in (None, runtime_name(runtime.partition("@")[0])):
+            source.dropped[f"engine {source.runtime}"] = "--runtime names another"
         emit, runtime = _words([source.emit, *emit]), runtime or source.runtime
         if not drafts and not report.failed:
             help = "name the models' folders too: confc init MODEL... --from FILE"

@@ -26,7 +26,10 @@ def fitted(
             tried, found = ranged, []
         if not found:
             model = tried
-        elif found[0].code != "no-effect" or wanted[key].value is not False:
+        elif found[0].code == "no-effect" and wanted[key].value is False:
+            if wanted[key].source not in (kept.source for kept in model.settings.values()):
+                source.idle.append(wanted[key].source)
+        else:
             source.dropped[wanted[key].source] = found[0].message
     return model
 
@@ -37,7 +40,7 @@ def report_left(source: Source, file: Path, report: Report) -> None:
         help = "if you need it, write it into the spec; a part without a model is off"
         report.warning("not-carried", f"{name} is dropped: {why}", help, at)
     if names := list(dict.fromkeys(source.idle)):
-        message = f"dropped, as the file does not use them: {listing(names, most=len(names))}"
+        message = f"dropped, as they would have no effect: {listing(names, most=len(names))}"
         report.note("not-carried", message, "nothing is lost", at)
     if names := list(dict.fromkeys(source.own)):
         message = f"left to the pipeline: {listing(names, most=len(names))}"

@@ -47,6 +47,7 @@ class _Env(NamedTuple):
 
 
 class _Pipelines(NamedTuple):
+    inner: Words
     short: Mapping[str, str]
     kinds: Mapping[str, Words]
     architectures: Mapping[str, Words]

@@ -158,3 +158,9 @@ def test_from_rapidocr():
     assert target["models"] == {"det": {"threads": 2, "openvino": {"hint": "throughput"}}}
     assert dropped == {"Cls", "Rec.engine_type", "EngineConfig.openvino.odd"}
     assert "EngineConfig.onnxruntime" in notes and "Global.text_score" in notes
+
+
+def test_another_runtime_drops_the_engine_and_its_settings():
+    spec, dropped, _ = init(PADDLEX, "--runtime", "openvino")
+    assert spec["targets"]["cpu"]["models"] == {"det": {"threads": 3}}
+    assert {"engine", "engine_config.onnxruntime.graph_optimization_level"} <= dropped

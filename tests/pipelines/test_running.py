@@ -101,7 +101,8 @@ def test_paddlex(tmp_path, name, first, second):
     settled = "cpu_threads threads", "enable_mkldnn onednn.enabled", "lang path"
     settled += "det_model_dir path", "device= device", "model_dir path"
     off = "use_textline_orientation", "use_doc_unwarping", "use_textline_orientation"
-    absent = "layout_parsing LayoutDetection", "UVDoc PP-OCRv4_mobile_rec", "nowhere root="
+    absent = "layout_parsing LayoutDetection", "doc_preprocessor DocUnwarping"
+    absent += "UVDoc PP-OCRv4_mobile_rec", "nowhere root="
     assert_refused(found["refused"], map(str.split, (*settled, *off, *absent)))
 
     angle, texts = found["nested"]

@@ -69,7 +69,7 @@ def check_roles(deployments: Sequence[Deployment], report: Report) -> list[Deplo
     taken: dict[str, Deployment] = {}
     for deployment in (d for d in deployments if "role" not in d.unknown):
         at, roles = deployment.at("role", "architecture"), roles_of(deployment)
-        problem = _problem(deployment, part(roles[0])) if roles else None
+        problem = _problem(deployment, roles[0]) if roles else None
         if problem and report.error("bad-role", *problem, at, deployment):
             continue
         if roles and (other := taken.setdefault(roles[0], deployment)) is not deployment:
@@ -82,7 +82,10 @@ def check_roles(deployments: Sequence[Deployment], report: Report) -> list[Deplo
     return sound
 
 
-def _problem(deployment: Deployment, role: str) -> tuple[str, str] | None:
+def _problem(deployment: Deployment, path: str) -> tuple[str, str] | None:
+    *steps, role = path.lstrip(".").split(".")
+    for step in (step for step in steps if step not in PIPELINES.inner):
+        return f"no pipeline has a sub-pipeline {brief(step)}", suggest(step, PIPELINES.inner)
     if role not in _KINDS:
         help = suggest(role, [*PIPELINES.short, NONE, *_KINDS])
         return f"no pipeline has a part {brief(role)}", help

@@ -56,6 +56,7 @@ found["refused"] = [
     refusal(PaddleOCR, use_doc_unwarping=True),
     refusal(ours.predict, "page.png", use_textline_orientation=True),
     refusal(create_pipeline, "layout_parsing"),
+    refusal(create_pipeline, "doc_preprocessor"),
     refusal(create_model, "UVDoc"),
     refusal(PaddleOCR, root="nowhere"),
 ]
