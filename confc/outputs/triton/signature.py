@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from confc.diagnostics import Report
-from confc.ir import Deployment
+from confc.ir import Deployment, Dim
 from confc.models import Tensor
 from confc.models.dims import named_axes
 from confc.words import brief, show_key
@@ -49,8 +49,8 @@ def signature(deployment: Deployment) -> Signature:
             size or -1 for size in ((-1,) * (first + 1) if tensor.shape is None else tensor.shape)
         ]
         shapes = deployment.inputs.get(tensor.name) if side == "input" else None
-        if shapes and deployment.written(f"inputs.{tensor.name}"):
-            dims = [low if low == high else -1 for low, _, high in zip(*shapes, strict=True)]
+        for axis, (_, dim) in _ranges(tensor, deployment).items() if side == "input" else ():
+            dims[axis] = dim.min if dim.min == dim.max else dims[axis]
         reshaped = bool(batch) and len(dims) == 1
         kind, dims = _TYPES[tensor.dtype], dims[first:] or [1]
         port = Port(tensor.name, tensor.dtype, kind, dims, reshaped, tensor.optional)
@@ -72,6 +72,18 @@ def max_batch(deployment: Deployment) -> int:
     sizes = [shapes.max[0] for shapes in deployment.inputs.values() if shapes.max]
     dim = deployment.entries("dims").get(name)
     return min(sizes, default=dim.max if dim else 0)
+
+
+def _ranges(tensor: Tensor, deployment: Deployment) -> dict[int, tuple[str, Dim]]:
+    """For each dimension of an input that the spec sizes, the key that does so and its range."""
+    name, dims = tensor.name, deployment.entries("dims")
+    binds = deployment.written(f"inputs.{name}") or "tensorrt" in deployment.shared.uses
+    shapes = deployment.inputs.get(name)
+    if binds and shapes and shapes.ordered and shapes.fits(tensor.shape):
+        axes = range(len(shapes.min))
+        return {a: (show_key(deployment.sized_by(name, a)), shapes.along(a)) for a in axes}
+    named = named_axes(tensor).items()
+    return {axis: (show_key(("dims", n)), dims[n]) for axis, n in named if n in dims}
 
 
 def _tensors(deployment: Deployment) -> Iterator[tuple[str, Tensor]]:
@@ -156,11 +168,10 @@ def _check_batch(deployment: Deployment, report: Report) -> None:
             help = "set triton.max_batch = 0 for this model; it is then served without batching"
             report.error("conflict", message, help, at, deployment)
             return
-    for name, shapes in deployment.inputs.items():
-        binds = deployment.written(f"inputs.{name}") or "tensorrt" in deployment.shared.uses
-        if binds and shapes.max and shapes.max[0] < batch:
-            key = show_key(deployment.sized_by(name, 0))
-            message = f"triton.max_batch is {batch}, but {key} allows a batch of {shapes.max[0]}"
+    for side, tensor in _tensors(deployment):
+        key, dim = _ranges(tensor, deployment).get(0, ("", None))
+        if side == "input" and dim and dim.max < batch:
+            message = f"triton.max_batch is {batch}, but {key} allows a batch of {dim.max}"
             report.error(
                 "conflict", message, f"lower it, or raise the max of {key}", at, deployment
             )

@@ -51,6 +51,14 @@ def test_batching_needs_one_name_and_its_max(tmp_path, ends, dims, expected):
     assert ("dynamic_batching" in text) == bool(expected)
 
 
+def test_dims_hold_while_others_are_left_free(tmp_path):
+    graph = "(float[n,m,k] x) => (float[n,m,k] y) { y = Neg (x) }"
+    dims = "dims = { n = { min = 1, opt = 2, max = 6 }, m = 3 }\n"
+    assert "dims: [3, -1]" in (built(tmp_path, dims, graph) / "config.pbtxt").read_text()
+    (found,) = check(tmp_path, TARGET + dims + "triton.max_batch = 7")
+    assert found["message"] == "triton.max_batch is 7, but dims.n allows a batch of 6"
+
+
 def test_a_scale_that_requests_would_share(tmp_path):
     graph = "(float[n,2] x) => (uint8[n,2] y) { y, s, z = DynamicQuantizeLinear (x) }"
     onnx.save(graphs.parse(graph), tmp_path / "net.onnx")
