@@ -31,8 +31,10 @@ from tests.harness.pipelines import bundled_models, lay_out
 WORKER = Path(__file__).with_name("benchmark_pipelines_worker.py")
 CPUS = len(os.sched_getaffinity(0))
 OURS, ORT = "confc, after `tune`", "its ONNX Runtime engine"
-# RapidOCR's OpenVINO engine takes bf16 wherever the CPU has it, so tune may try that too.
-PRECISIONS = ["--precisions", "bf16"] if "_bf16" in Path("/proc/cpuinfo").read_text() else []
+# RapidOCR's OpenVINO engine takes bf16 wherever the CPU has it. That fails verify on these models,
+# so tune never picks it, and it gets a side of its own, which is held to no goal.
+HALF = "confc, on OpenVINO with bf16 written"
+HAS_BF16 = "_bf16" in Path("/proc/cpuinfo").read_text()
 GOALS = {"ort": 0.6, "best": 1.05}
 SLOW, SLOW_ROUNDS = 2.5, 3  # a side that takes more seconds than this gets only so many rounds
 REST = 0.15  # for threads that spin after a run
@@ -87,10 +89,10 @@ def cases():
 
 
 @contextlib.contextmanager
-def side(module, options):
+def side(module, options, folder="generated"):
     """A function that has a process of its own read the page once."""
     command = [environment("pipelines").python, WORKER, module, json.dumps(options)]
-    env = clean_env({"PYTHONPATH": "generated/cpu"})
+    env = clean_env({"PYTHONPATH": f"{folder}/cpu"})
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, env=env, text=True, **pipes) as process:
 
@@ -115,9 +117,7 @@ def tune(word, models, budget):
     command("build")
     with side(f"deployment_{word}", {"record": "samples"}) as read:
         read()
-    command(
-        "tune", "--runtimes", "--inputs", "samples", "--write", "--budget", str(budget), *PRECISIONS
-    )
+    command("tune", "--runtimes", "--inputs", "samples", "--write", "--budget", str(budget))
     command("build")
     target = tomli.loads(Path("confc.toml").read_text())["targets"]["cpu"]
     return {key: value for key, value in target.items() if key not in ("device", "emit")}
@@ -142,7 +142,12 @@ def measure(title, package, word, models, stock, args):
     environment("pipelines").run(WORKER, cwd=Path.cwd())
     picked = tune(word, models, args.budget)
     sides = {name: (package, options) for name, options in stock.items()}
-    first, times = race({**sides, OURS: (f"deployment_{word}", {})}, args.rounds)
+    sides[OURS] = f"deployment_{word}", {}
+    if HAS_BF16 and word == "rapidocr":
+        command("init", *models, "--emit", word, "--runtime", "openvino", "-o", "half.toml")
+        command("build", "half.toml", "--set", 'defaults.precision="bf16"', "-o", "half")
+        sides[HALF] = *sides[OURS], "half"
+    first, times = race(sides, args.rounds)
     rows, good = [], True
     for name, answer in first.items():
         if name in times:
@@ -152,7 +157,7 @@ def measure(title, package, word, models, stock, args):
             good &= same
         else:
             rows.append(f"| {title} | {name} | | fails with {answer['error']} |")
-    best = min((name for name in times if name != OURS), key=lambda name: median(times[name]))
+    best = min((name for name in times if name in stock), key=lambda name: median(times[name]))
     cells = [title, ", ".join(f"`{line}`" for line in assignments(picked))]
     for goal, other in ("ort", ORT), ("best", best):
         found = ratio(times[OURS], times[other])
