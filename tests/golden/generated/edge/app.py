@@ -129,6 +129,9 @@ class _Loader:
         return native
 
 
+_CLOSED = "it is closed. Load it again."
+
+
 class Model:
     """A loaded model. Threads may share it; with a clone each they go faster."""
 
@@ -155,6 +158,9 @@ class Model:
             raise InputError(f"{self._label}: {error}") from None
         except Exception as error:
             raise DeploymentError(f"{self._label}: {self._refusal or error}") from error
+        finally:
+            if self._refusal == _CLOSED:
+                self.close()
         outputs._named = dict(zip(self._outputs, outputs))
         if setup.recorder:
             setup.recorder.save(feed)
@@ -168,7 +174,10 @@ class Model:
                 native = self._clone(setup)
                 clone = Model(native, setup)
         except Exception as error:
-            raise DeploymentError(f"{self._label}: {error}") from error
+            raise DeploymentError(f"{self._label}: {self._refusal or error}") from error
+        finally:
+            if self._refusal == _CLOSED:
+                self.close()
         clone.info["threads"] = self.info["threads"]
         return clone
 
@@ -176,10 +185,12 @@ class Model:
         """Free the model, once its clones are closed too. A run under way finishes."""
         if self._process != os.getpid():
             self._forked()
-        with self._lock:
-            self._refusal = "it is closed. Load it again."
+        self._refusal = _CLOSED
+        # A handler may have interrupted this thread's own run, so the run frees it.
+        if self._lock.acquire(blocking=False):
             self.native = None
             vars(self).pop("_setup", None)
+            self._lock.release()
 
     def __enter__(self) -> Model:  # noqa: PYI034
         return self
@@ -729,7 +740,9 @@ def _check_finished(setup: _Setup, path: str, edges: _t.Iterable[int]) -> None:
             end = start + len(file.read(end - start).rstrip(b"\0"))
             if end > start:
                 break
-    if size - end >= max(size // 8, 256) and all(not 0 <= e - end < 16 for e in edges):
+    later = {edge for edge in edges if edge >= end}
+    much = size - end >= size // 8 or len(later) > 2
+    if much and size - end >= 256 and all(edge - end >= 16 for edge in later):
         _suspect(setup, path, "ends in zeros, as an unfinished download does")
 
 
@@ -796,21 +809,21 @@ def _check_paddle(setup: _Setup) -> list[str]:
             f"{setup.model} is cut short, or is not the Paddle file that its name says. "
             "Copy it again."
         ) from None
-    if None in weights.values():  # such as a vocabulary, which has another layout
-        return []
+    if any(shape is None for _, shape in weights.values()):
+        return []  # such as a vocabulary, which has another layout
     if setup.params:
         _check_weights(setup, setup.params, [weights[name] for name in sorted(weights)])
         return []
     folder = os.path.dirname(setup.model)
     files = {os.path.join(folder, name): weights[name] for name in sorted(weights)}
-    for path, shape in files.items():
+    for path, weight in files.items():
         _check_present(path)
-        _check_weights(setup, path, [shape])
+        _check_weights(setup, path, [weight])
     return list(files)
 
 
 def _read_pdmodel(data: bytes) -> tuple[dict[str, _t.Any], dict[str, _t.Any]]:
-    """Return the type and shape of each input in order, and each weight's shape."""
+    """Return the type and shape of each input, in order, and of each weight."""
     kinds, weights, columns = {}, {}, {}
     for number, part in _fields(next(v for n, v in _fields(data) + [(1, 0)] if n == 1)):
         if number == 3:  # a variable: its name, its kind, and whether it is saved
@@ -819,7 +832,7 @@ def _read_pdmodel(data: bytes) -> tuple[dict[str, _t.Any], dict[str, _t.Any]]:
             kinds[name] = variable[2]
             # The feed list, the fetch list and raw variables never are.
             if variable.get(3) and variable[2][1] not in (9, 10, 17):
-                weights[name] = _described(variable[2])[1]
+                weights[name] = _described(variable[2])
         elif number == 4 and b"\x1a\x04feed" in part:
             op = _fields(part)
             name = dict(_fields(dict(op)[2]))[2].decode()
@@ -842,7 +855,7 @@ def _type_and_shape(description: bytes) -> tuple[int, list[int]]:
     return dict(fields)[1], [max(size, -1) for number, size in fields if number == 2]
 
 
-def _check_weights(setup: _Setup, path: str, shapes: list[list[int]]) -> None:
+def _check_weights(setup: _Setup, path: str, wanted: list[_t.Any]) -> None:
     """Step over each tensor: a header, a protobuf of its type and shape, its bytes."""
     size, at, start, found = os.path.getsize(path), 0, 0, []
     with open(path, "rb", buffering=0) as file, contextlib.suppress(Exception):
@@ -856,23 +869,27 @@ def _check_weights(setup: _Setup, path: str, shapes: list[list[int]]) -> None:
             code, shape = _type_and_shape(head[20 : 20 + head[16]])
             if code not in _PADDLE_TYPES:
                 return
-            count, start = _PADDLE_TYPES[code][1], at + 20 + head[16]
+            (dtype, count), start = _PADDLE_TYPES[code], at + 20 + head[16]
             for extent in shape:
                 count *= max(extent, 0)
             at = start + count
-            found.append(shape)
+            found.append((dtype, shape))
     if at != size:
         raise DeploymentError(
             f"{path} is cut short, or is not the Paddle file that its name says. "
             "Copy it again."
         )
-    if len(found) != len(shapes):
-        why = f"is another model's: it has {len(found)} tensors, not {len(shapes)}"
+    if len(found) != len(wanted):
+        why = f"is another model's: it has {len(found)} tensors, not {len(wanted)}"
         _suspect(setup, path, why)
-    for has, needs in zip(found, shapes) if found != shapes else ():
+    for (dtype, has), (named, needs) in zip(found, wanted) if found != wanted else ():
         first, second = ([n for n in shape if n != 1] for shape in (has, needs))
         if first != second and -1 not in needs:
             _suspect(setup, path, f"is another model's: a tensor is {has}, not {needs}")
+        # Quantisers change a weight's type, and not always what the program says of it.
+        if dtype != named and not {dtype, named} & {"int8", "int16", None}:
+            why = f"is another model's: a tensor is {dtype}, not {named}"
+            _suspect(setup, path, why)
     _check_finished(setup, path, [start])
 
 

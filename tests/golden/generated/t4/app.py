@@ -149,6 +149,9 @@ class _Loader:
         return native
 
 
+_CLOSED = "it is closed. Load it again."
+
+
 class Model:
     """A loaded model. Threads may share it; with a clone each they go faster."""
 
@@ -176,6 +179,9 @@ class Model:
             raise InputError(f"{self._label}: {error}") from None
         except Exception as error:
             raise DeploymentError(f"{self._label}: {self._refusal or error}") from error
+        finally:
+            if self._refusal == _CLOSED:
+                self.close()
         outputs._named = dict(zip(self._outputs, outputs))
         if setup.recorder:
             setup.recorder.save(feed)
@@ -189,7 +195,10 @@ class Model:
                 native = self._clone(setup)
                 clone = Model(native, setup)
         except Exception as error:
-            raise DeploymentError(f"{self._label}: {error}") from error
+            raise DeploymentError(f"{self._label}: {self._refusal or error}") from error
+        finally:
+            if self._refusal == _CLOSED:
+                self.close()
         clone.info["threads"] = self.info["threads"]
         return clone
 
@@ -197,10 +206,12 @@ class Model:
         """Free the model, once its clones are closed too. A run under way finishes."""
         if self._process != os.getpid():
             self._forked()
-        with self._lock:
-            self._refusal = "it is closed. Load it again."
+        self._refusal = _CLOSED
+        # A handler may have interrupted this thread's own run, so the run frees it.
+        if self._lock.acquire(blocking=False):
             self.native = None
             vars(self).pop("_setup", None)
+            self._lock.release()
 
     def __enter__(self) -> Model:  # noqa: PYI034
         return self
@@ -779,7 +790,9 @@ def _check_finished(setup: _Setup, path: str, edges: _t.Iterable[int]) -> None:
             end = start + len(file.read(end - start).rstrip(b"\0"))
             if end > start:
                 break
-    if size - end >= max(size // 8, 256) and all(not 0 <= e - end < 16 for e in edges):
+    later = {edge for edge in edges if edge >= end}
+    much = size - end >= size // 8 or len(later) > 2
+    if much and size - end >= 256 and all(edge - end >= 16 for edge in later):
         _suspect(setup, path, "ends in zeros, as an unfinished download does")
 
 
@@ -832,7 +845,10 @@ def _check_external(setup: _Setup) -> list[str]:
                 ends.setdefault(name, []).append(end)
             at = data.find(b"\n\x08location\x12", start)
     setup.external = {n: os.path.join(os.path.dirname(setup.model), n) for n in ends}
+    total = sum(map(max, ends.values()))
     for name, path in setup.external.items():
+        if max(ends[name]) < total // 8:  # such as a bias, which may be all zeros
+            ends[name].append(0)
         # Models may share a file, so only the build knows whether this one fills it.
         _check_raw(setup, path, ends[name], whole=False)
     return sorted(setup.external.values())
