@@ -29,7 +29,8 @@ def context(program: Program, target: Target, runtime: Runtime) -> dict[str, Any
     types = runtime.own_rows.enum.get("cpp_type", {})
     indexed = (deployment for deployment in deployments if "device_id" in deployment.values)
     guarded = [guards(deployment, runtime) for deployment in deployments]
-    uses = {name: any(one[name] for one in guarded) for name in FIELDS}
+    each = zip(*(one.values() for one in guarded), strict=True)
+    uses = dict(zip(FIELDS, map(any, each), strict=True)) if guarded else dict.fromkeys(FIELDS)
     return {
         "name": program.name,
         "target": target,

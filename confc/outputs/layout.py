@@ -54,6 +54,7 @@ def statements(calls: tuple[Call, ...], language: str, depth: int = 1) -> str:
     return "".join(line + "\n" for line in lines)
 
 
+@lru_cache(maxsize=1024)
 def wrap(text: str, language: str, depth: int = 0) -> str:
     """An indented line; if too long, with each item of its last brackets on its own line."""
     style = _STYLES[language]

@@ -96,6 +96,7 @@ class SpecSchema:
         self.keys = {key.name: key for key in keys}
         extends = self._follow("spec.json", "/$defs/target")["properties"]["extends"]
         self.keys["extends"] = Key("extends", extends, (), "target")
+        self._embedded = {w: held for e in self._extensions for w, held in e.languages.items()}
         self.defaults = {name: key.default for name, key in self.keys.items()}
 
     def value_of(self, settings: Settings, name: str) -> Any:
@@ -103,8 +104,7 @@ class SpecSchema:
 
     def with_languages(self, emit: Sequence[str]) -> set[str]:
         """These words of `emit`, and the languages of the loaders inside their files."""
-        held = (extension.languages.items() for extension in self._extensions)
-        return {*emit, *(language for pairs in held for word, language in pairs if word in emit)}
+        return {*emit, *(self._embedded[word] for word in emit if word in self._embedded)}
 
     def _key(self, name: str) -> Key:
         """The key that a dotted name is, or the open table that it is an entry of.
