@@ -79,12 +79,10 @@ def _python(host: Host, folder: Path) -> tuple[list[object], dict[str, str]]:
 _TABLE = tomli.loads((HERE / "hosts.toml").read_text("utf-8"))
 HOSTS = {name: Host(name, **fields) for name, fields in _TABLE.items()}
 _NUMPY = {"numpy": "only Python has it"}
-# Paddle names an engine by the order of its graph's nodes in memory, and frees a namesake.
-_TWINS = {"twins": "with a sanitizer's regular addresses, a load frees the engine of the last"}
 _RACED = ("paddle-3.3", "onnxruntime", "openvino-onnx", "fastdeploy-ort", "lite")
 LANGUAGES = {
     "python": Language(_python),
-    "cpp": Language(native.cpp, native.has_headers, _NUMPY, {"paddle-openvino": _TWINS}),
+    "cpp": Language(native.cpp, native.has_headers, _NUMPY),
     "cpp-threads": Language(
         native.cpp_threads,
         lambda host: host.name in _RACED and native.has_headers(host),
