@@ -9,6 +9,7 @@ import pytest
 
 from tests.harness import (
     MODELS,
+    ROOT,
     TINY_OUTPUT,
     compile_cpp,
     confc,
@@ -146,12 +147,12 @@ def test_pipelines_read_a_page(tmp_path):
     targets.t = { runtime = "onnxruntime@1.32", emit = ["paddlex", "rapidocr"] }
     """
     script = """
-    import ocr_paddlex, ocr_rapidocr
+    import json, sys, offline, ocr_paddlex, ocr_rapidocr
     (result,) = ocr_paddlex.PaddleOCR().predict(sys.argv[1])
     print(json.dumps([result["rec_texts"], ocr_rapidocr.RapidOCR()(sys.argv[1]).txts]))
     """
     pack, python = pack_and_move(tmp_path, spec), environment("pipelines")
-    for lines in python.json(pipelines.offline(script), page, path=pack):
+    for lines in python.json(script, page, path=[pack, ROOT / "tests/pipelines/scripts"]):
         assert "".join(lines).replace(" ", "") == "".join(pipelines.LINES).replace(" ", "")
     wanted = pack / "requirements.txt"
     assert all(f"\n{name}>=" in wanted.read_text() for name in ("paddleocr", "paddlex", "rapidocr"))

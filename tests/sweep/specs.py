@@ -35,6 +35,7 @@ INT8_FILES = {
 RANGE = {"min": [1, 3, 8, 8], "opt": [1, 3, 16, 16], "max": [2, 3, 32, 32]}
 # Keys that a base fixes, or whose values only make sense for a given model.
 FIXED = {"device", "backend", "engine", "format", "inputs", "allow", "tolerance", "params", "path"}
+FIXED |= {"ort.custom_ops", "openvino.extensions"}
 Settings = dict[tuple[str, ...], object]
 
 
