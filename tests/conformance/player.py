@@ -24,6 +24,8 @@ _DAMAGE = {
     "zero": lambda data: data[: len(data) // 2].ljust(len(data), b"\0"),
     "blank": lambda data: bytes(len(data)),
     "pointer": lambda data: _POINTER,
+    "retype": lambda data: data.replace(b"\x08\x05\x10", b"\x08\x02\x10", 1),  # float32 to int32
+    "trim": lambda data: data[:-20],
     "empty": lambda data: b"",
 }
 

@@ -12,6 +12,8 @@ CHOSEN = os.environ.get("CONFC_SCENARIO", "")  # part of a name, to play only so
 
 
 def plays(scenario, host, language):
+    if host.form not in scenario.get("forms", [host.form]):
+        return False
     steps = [line.split() for line in scenario["steps"].splitlines()]
     loads = {words[2] for words in steps if words[:1] == ["load"]}
     lacks = host.lacks.keys() | language.lacks.keys() | set(language.lacks_on.get(host.name, ()))

@@ -9,7 +9,7 @@ from onnx import numpy_helper, parser
 
 from tests.conformance import models
 from tests.conformance.hosts import HOSTS
-from tests.harness import build, environment, spec
+from tests.harness import build, compile_cpp, environment, onnxruntime_flags, run, spec
 
 pytestmark = pytest.mark.runtime
 ANSWER = """
@@ -18,6 +18,11 @@ try:
     print(app.net.load().run({"x": [[1, 2, 3, 4]]})[0].ravel()[:4].tolist())
 except app.DeploymentError as error:
     print(error)
+"""
+LOAD = """
+#include "app.hpp"
+int main() try { app::net::Load(); }
+catch (const app::DeploymentError& e) { std::cout << e.what(); }
 """
 # The handler is called as the runtime is done, and before its outputs are copied.
 CLOSE = """
@@ -73,19 +78,12 @@ def saved(folder, text, weights=None, **options):
     return folder / "model.onnx"
 
 
-@pytest.mark.parametrize("host", ["lite", "paddle-pir"])
-def test_weights_of_another_type_with_the_same_shapes(tmp_path, host):
-    program, weights = copied(tmp_path, host)
-    answer = built(tmp_path, host, program)
-    weights.write_bytes(weights.read_bytes().replace(b"\x08\x05\x10", b"\x08\x02\x10", 1))
-    assert "a tensor is int32, not float32" in answer()
-
-
-def test_an_xml_that_is_cut_short_is_not_blamed_on_its_weights(tmp_path):
-    program, _ = copied(tmp_path, "openvino-xml")
-    answer = built(tmp_path, "openvino-xml", program)
-    program.write_bytes(program.read_bytes()[:-20])
-    assert f"{program} is cut short" in answer()
+def refusals(folder, path):
+    """A function that gives what each language says of the ONNX model, if it does not load."""
+    out = build(folder, spec("onnxruntime@1.32", "", [path])) / "t"
+    program = compile_cpp(LOAD, folder / "main", *onnxruntime_flags(), include=[out])
+    python = environment("onnxruntime")
+    return lambda: (python.run(ANSWER, path=out).stdout.strip(), run([program]).stdout)
 
 
 def test_a_bias_of_zeros_in_a_file_of_its_own(tmp_path):
@@ -93,10 +91,10 @@ def test_a_bias_of_zeros_in_a_file_of_its_own(tmp_path):
         { s = MatMul (x, v) t = MatMul (s, w) y = Add (t, b) }"""
     weights = {"v": np.ones((4, 128)), "w": np.ones((128, 256)), "b": np.zeros(256)}
     path = saved(tmp_path, text, weights, all_tensors_to_one_file=False, size_threshold=0)
-    answer = built(tmp_path, "onnxruntime", path)
-    assert answer() == str([1280.0] * 4)
+    answer = refusals(tmp_path, path)
+    assert answer() == (str([1280.0] * 4), "")
     (tmp_path / "w").write_bytes(bytes(128 * 256 * 4))
-    assert "ends in zeros" in answer()
+    assert all("ends in zeros" in said for said in answer())
 
 
 def test_a_download_that_lacks_only_its_last_tensors(tmp_path):
@@ -107,11 +105,11 @@ def test_a_download_that_lacks_only_its_last_tensors(tmp_path):
         saved(tmp_path, text, weights, location="data", size_threshold=0),
         tmp_path / "data",
     )
-    answer, whole = built(tmp_path, "onnxruntime", path), data.read_bytes()
+    answer, whole = refusals(tmp_path, path), data.read_bytes()
     data.write_bytes(whole[:-2048] + bytes(2048))  # two whole tensors, which may be meant
-    assert answer() == str([0.0] * 4)
+    assert answer() == (str([0.0] * 4), "")
     data.write_bytes(whole[:-3000] + bytes(3000))
-    assert "ends in zeros" in answer()
+    assert all("ends in zeros" in said for said in answer())
 
 
 def test_an_input_of_bfloat16_takes_numbers_by_their_values(tmp_path):

@@ -758,10 +758,13 @@ inline int confc_check_finished_(confc_files_* files, const char* path,
     end = start + (int64_t)kept;
   }
   if (file) fclose(file);
-  if (size - end < size / 8 || size - end < 256) return 1;
-  for (size_t i = 0; i < count; ++i) {
-    if (edges[i] >= end && edges[i] - end < 16) return 1;
+  int64_t later[3] = {-1, -1, -1}; /* the first three edges among the zeros */
+  for (size_t i = 0, found = 0; i < count; ++i) {
+    if (edges[i] < end) continue;
+    if (edges[i] - end < 16) return 1;
+    if (found < 3 && edges[i] != later[0] && edges[i] != later[1]) later[found++] = edges[i];
   }
+  if (size - end < 256 || (size - end < size / 8 && later[2] < 0)) return 1;
   return confc_suspect_(files, path, "ends in zeros, as an unfinished download does");
 }
 
@@ -956,6 +959,11 @@ inline int confc_agree_(const confc_tensor_* has, const confc_tensor_* needs) {
   return same && next == has->rank;
 }
 
+/* Quantisers change a weight's type, and not always what the program says of it. */
+inline int confc_binds_(const confc_type_* type) {
+  return *type->name && strcmp(type->name, "int8") != 0 && strcmp(type->name, "int16") != 0;
+}
+
 inline char* confc_append_shape_(char* text, const char* before, const confc_tensor_* one) {
   text += snprintf(text, 48, "%s[", before);
   for (int i = 0; i < one->rank; ++i) {
@@ -999,6 +1007,11 @@ inline int confc_check_weights_(confc_files_* files, const char* path,
     if (!*why && found < count && !confc_agree_(&has, &wanted[found])) {
       char* end = confc_append_shape_(why, "is another model's: a tensor is ", &has);
       confc_append_shape_(end, ", not ", &wanted[found]);
+    }
+    if (!*why && found < count && has.type != wanted[found].type && confc_binds_(has.type) &&
+        confc_binds_(wanted[found].type)) {
+      snprintf(why, sizeof why, "is another model's: a tensor is %s, not %s", has.type->name,
+               wanted[found].type->name);
     }
   }
   if (file) fclose(file);

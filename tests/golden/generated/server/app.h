@@ -263,10 +263,13 @@ static inline int app_check_finished_(app_files_* files, const char* path,
     end = start + (int64_t)kept;
   }
   if (file) fclose(file);
-  if (size - end < size / 8 || size - end < 256) return 1;
-  for (size_t i = 0; i < count; ++i) {
-    if (edges[i] >= end && edges[i] - end < 16) return 1;
+  int64_t later[3] = {-1, -1, -1}; /* the first three edges among the zeros */
+  for (size_t i = 0, found = 0; i < count; ++i) {
+    if (edges[i] < end) continue;
+    if (edges[i] - end < 16) return 1;
+    if (found < 3 && edges[i] != later[0] && edges[i] != later[1]) later[found++] = edges[i];
   }
+  if (size - end < 256 || (size - end < size / 8 && later[2] < 0)) return 1;
   return app_suspect_(files, path, "ends in zeros, as an unfinished download does");
 }
 
@@ -461,6 +464,11 @@ static inline int app_agree_(const app_tensor_* has, const app_tensor_* needs) {
   return same && next == has->rank;
 }
 
+/* Quantisers change a weight's type, and not always what the program says of it. */
+static inline int app_binds_(const app_type_* type) {
+  return *type->name && strcmp(type->name, "int8") != 0 && strcmp(type->name, "int16") != 0;
+}
+
 static inline char* app_append_shape_(char* text, const char* before, const app_tensor_* one) {
   text += snprintf(text, 48, "%s[", before);
   for (int i = 0; i < one->rank; ++i) {
@@ -504,6 +512,11 @@ static inline int app_check_weights_(app_files_* files, const char* path,
     if (!*why && found < count && !app_agree_(&has, &wanted[found])) {
       char* end = app_append_shape_(why, "is another model's: a tensor is ", &has);
       app_append_shape_(end, ", not ", &wanted[found]);
+    }
+    if (!*why && found < count && has.type != wanted[found].type && app_binds_(has.type) &&
+        app_binds_(wanted[found].type)) {
+      snprintf(why, sizeof why, "is another model's: a tensor is %s, not %s", has.type->name,
+               wanted[found].type->name);
     }
   }
   if (file) fclose(file);

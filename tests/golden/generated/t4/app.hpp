@@ -776,10 +776,13 @@ inline int confc_check_finished_(confc_files_* files, const char* path,
     end = start + (int64_t)kept;
   }
   if (file) fclose(file);
-  if (size - end < size / 8 || size - end < 256) return 1;
-  for (size_t i = 0; i < count; ++i) {
-    if (edges[i] >= end && edges[i] - end < 16) return 1;
+  int64_t later[3] = {-1, -1, -1}; /* the first three edges among the zeros */
+  for (size_t i = 0, found = 0; i < count; ++i) {
+    if (edges[i] < end) continue;
+    if (edges[i] - end < 16) return 1;
+    if (found < 3 && edges[i] != later[0] && edges[i] != later[1]) later[found++] = edges[i];
   }
+  if (size - end < 256 || (size - end < size / 8 && later[2] < 0)) return 1;
   return confc_suspect_(files, path, "ends in zeros, as an unfinished download does");
 }
 
@@ -1296,7 +1299,11 @@ inline void CheckExternal(Files& files) {
       ends[{rest.at, rest.at + length}].push_back(size < 0 ? 0 : size + (offset < 0 ? 0 : offset));
     }
   }
-  for (const auto& [name, places] : ends) {
+  const auto last = [](const auto& some) { return *std::max_element(some.begin(), some.end()); };
+  std::int64_t total = 0;
+  for (const auto& file : ends) total += last(file.second);
+  for (auto& [name, places] : ends) {
+    if (last(places) < total / 8) places.push_back(0);  // such as a bias, which may be all zeros
     const std::string path = FsPath(name).is_absolute() ? name : Folder(files.model) + "/" + name;
     files.setup.external[name] = path;
     // Models may share a file, so only the build knows whether this one fills it.
