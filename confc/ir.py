@@ -15,6 +15,7 @@ from confc.models.dims import free_axes, terms
 if TYPE_CHECKING:
     from dataclasses import replace as replace
 
+    from confc.models.contents import Contents
     from confc.spec.schema import SpecSchema
 else:
 
@@ -328,10 +329,15 @@ class Program(NamedTuple):
     files: tuple[Path, ...] = ()  # the spec, and the files that it includes
     arguments: tuple[str, ...] = ()  # the --set and --model that it was compiled with
     moved: Mapping[str, str] | None = None  # in a pack, the spec's path for each path inside
+    contents: "Contents | None" = None  # of its models' files, once it is analysed
+
+    def original(self, path: str) -> str:
+        """The spec's path for one that generated code holds."""
+        return (self.moved or {}).get(path, path)
 
     def file(self, path: str) -> Path:
         """Where a path that generated code holds is, on this machine."""
-        return self.spec.parent / (self.moved or {}).get(path, path)
+        return self.spec.parent / self.original(path)
 
     @property
     def name(self) -> str:

@@ -67,7 +67,7 @@ def analyse(
         raise UsageError("none of these targets deploys these models", "see the targets' only")
 
     files, outputs, effects = files or ModelFiles(path.parent), Outputs(program), Effects(schema)
-    program = program._replace(moved=files.moved)
+    program = program._replace(moved=files.moved, contents=files.contents)
 
     def settle(lowered: Target, report: Report) -> Target:
         if not lowered.runtime:

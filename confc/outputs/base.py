@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, Program, Target
+from confc.models.contents import Contents
 from confc.outputs.context import context
 from confc.runtimes.base import Runtime
 from confc.write import OutputFile
@@ -27,6 +28,11 @@ class Job:
     @cached_property
     def context(self) -> dict[str, Any]:
         return context(self.program, self.target, self.runtime)
+
+    @property
+    def contents(self) -> Contents:
+        assert self.program.contents, "only an analysed program has jobs"
+        return self.program.contents
 
     def render(self, template: str, file: str, executable: bool = False, **more: Any) -> OutputFile:
         """`file` is a path in the target's folder, in which {name} is the module's name."""

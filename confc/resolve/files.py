@@ -11,6 +11,7 @@ from confc import models
 from confc.diagnostics import Origin, Report, is_allowed
 from confc.ir import Deployment, Model, Version
 from confc.models import ModelError
+from confc.models.contents import Contents
 from confc.models.paths import CONVERTED, url_problem
 from confc.resolve.backends import Request, fitting, title
 from confc.rules.vocabulary import answers
@@ -33,7 +34,10 @@ def _once(read: Callable[..., T]) -> Callable[..., T | ModelError]:
 
 
 class ModelFiles:
-    """The models beside a spec. Each is read once, however many deployments load it."""
+    """The models beside a spec. Each is read once, however many deployments load it.
+
+    `RecordedFiles` answers for those that a checkout lacks, so every look at them belongs here.
+    """
 
     moved: dict[str, str] | None = None  # see Program.moved
 
@@ -44,6 +48,7 @@ class ModelFiles:
         self.sidecar = _once(lambda path: models.read_sidecar(folder / path))
         self._ranks = _once(lambda path: models.check_weights(folder / path))
         self.weights_problem = cache(self._weights_problem)
+        self.contents = Contents(folder, self.sidecar)
 
     def place(self, deployment: Deployment) -> Deployment:
         """With the paths at which its files will lie. Only a pack moves them."""

@@ -29,6 +29,6 @@ def sidecar_layer(
                 fits = key in declared and value.ordered and value.fits(declared[key])
                 if not fits or 0 in value.min:
                     continue
-            span = Span(*sidecar.positions[key])
+            span = Span(*sidecar.positions[key]) if key in sidecar.positions else None
             layer[key] = Setting(value, in_file(sidecar.file, span, "beside the model"))
     return layer

@@ -16,6 +16,7 @@ class OutputFile(NamedTuple):
     path: str  # TARGET/FILE, with any folders between the two
     content: bytes
     executable: bool = False
+    known_as: str = ""  # the digest, in place of the content, of a copy whose original is not here
 
 
 class Conflict(NamedTuple):

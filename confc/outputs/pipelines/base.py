@@ -1,15 +1,11 @@
 """What the pipelines' outputs share."""
 
-import os
 from collections.abc import Collection, Sequence
-from functools import lru_cache
-from pathlib import Path
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, Target, replace
-from confc.models import ModelError, Sidecar, read_sidecar
-from confc.models.characters import Characters, in_text_file
-from confc.models.sidecar import NAMES
+from confc.models import ModelError
+from confc.models.characters import Characters
 from confc.outputs.base import Job, Output
 from confc.outputs.pipelines.roles import check_roles, first_output, part, roles_of
 from confc.tables import PIPELINES
@@ -67,27 +63,9 @@ def _check_sizes(deployment: Deployment, report: Report) -> None:
                 report.warning("shape-mismatch", message, help, deployment.at(), deployment)
 
 
-def model_file(job: Job, path: str) -> Path:
-    return job.program.file(path)
-
-
-def beside(model: Path) -> Sidecar | None:
-    """What PaddleX's file beside the model says. If it is broken, the build has said so."""
-    try:
-        status = os.stat(model.parent / NAMES[0])
-        return _read_once(model.absolute(), status.st_mtime_ns, status.st_size)
-    except (OSError, ModelError):
-        return None
-
-
-@lru_cache(maxsize=32)
-def _read_once(model: Path, *_stamp: int) -> Sidecar | None:
-    return read_sidecar(model)
-
-
 def written_characters(job: Job, deployment: Deployment, report: Report) -> Characters | None:
     try:
-        return in_text_file(model_file(job, deployment["characters"]))
+        return job.contents.listed_in(job.program.original(deployment["characters"]))
     except ModelError as error:
         at = deployment.at("characters")
         report.error("characters", error.message, error.help, at, deployment)

@@ -39,8 +39,8 @@ class PaddleX(base.Pipeline):
     def check_model(self, job: Job, deployment: Deployment, report: Report) -> None:
         if deployment.model.info is None:
             return
-        model, at = base.model_file(job, deployment.model.path), deployment.at()
-        sidecar = base.beside(model)
+        at = deployment.at()
+        sidecar = job.contents.beside(job.program.original(deployment.model.path))
         if not sidecar or "architecture" not in sidecar.values:
             if deployment.get("role") != NONE:
                 message = f"PaddleX needs an {_SIDE_FILE} with Global.model_name in the folder of "

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from confc.diagnostics import Report
 from confc.ir import Deployment
-from confc.models.characters import Characters, in_folder, in_metadata
+from confc.models.characters import Characters
 from confc.outputs.base import Job
 from confc.outputs.pipelines import base
 from confc.outputs.pipelines.roles import NONE, cast, part, roles_of
@@ -64,8 +64,7 @@ def _parts(deployments: Sequence[Deployment]) -> dict[str, Deployment]:
 
 
 def _is_arabic(job: Job, deployment: Deployment) -> bool:
-    path = deployment.model.path
-    name = deployment.get("architecture") or (job.program.moved or {}).get(path, path)
+    name = deployment.get("architecture") or job.program.original(deployment.model.path)
     return "arabic_" in name
 
 
@@ -74,12 +73,10 @@ def _characters(job: Job, deployment: Deployment, report: Report) -> Characters 
     if deployment.get("characters"):
         return base.written_characters(job, deployment, report)
     models = (deployment.model, *deployment.model.others)
-    files = [base.model_file(job, model.path) for model in models]
-    for model, file in zip(models, files, strict=True):
-        for found in in_metadata(file) if model.dialect == "onnx" else ():
+    paths = [job.program.original(model.path) for model in models]
+    for model, path in zip(models, paths, strict=True):
+        if model.dialect == "onnx" and (found := job.contents.listed_inside(path)):
             return found
-        if (sidecar := base.beside(file)) and sidecar.characters:
+        if (sidecar := job.contents.beside(path)) and sidecar.characters:
             return Characters(sidecar.file, sidecar.characters)
-    near = list(in_folder(files[0].parent))
-    fitting = [found for found in near if found.classes == base.classes(deployment)] or near
-    return fitting[0] if len({found.listed for found in fitting}) == 1 else None
+    return job.contents.listed_near(paths[0], base.classes(deployment))

@@ -73,8 +73,9 @@ class Triton(Output):
                 yield own.render(f"{job.runtime.name}/loader.py.j2", f"{folder}/1/loader.py")
             elif job.program.moved is None:  # a pack copies them by itself, in pieces
                 for name, path in onnxruntime.model_files(deployment).items():
-                    content = job.program.file(path).read_bytes()
-                    yield OutputFile(f"{job.target.code_name}/{folder}/1/{name}", content)
+                    place = f"{job.target.code_name}/{folder}/1/{name}"
+                    content, digest = job.contents.copy(path)
+                    yield OutputFile(place, content, known_as=digest)
 
 
 def _is_native(deployment: Deployment) -> bool:
