@@ -80,7 +80,7 @@ class LiteBackend(Backend):
             return Hardware(cpu, "nnadapter", tuple(drivers))
         if device == "gpu":
             named = readable(deployment["lite.places"] or deployment.model.facts.places).values()
-            metal = self.own and platform.startswith("macos")
+            metal = self.own and platform.startswith(("macos", "ios"))
             opencl = not metal or any(place.target == "opencl" for place in named)
             return Hardware(cpu, "opencl" if opencl else "metal")
         return Hardware(cpu, "xpu" if device == "kunlunxin" else None)
