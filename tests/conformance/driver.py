@@ -8,7 +8,6 @@ import ctypes
 import locale
 import os
 import re
-import resource
 import signal
 import sys
 import threading
@@ -117,11 +116,13 @@ def exit():
     sys.exit(0)
 
 
-def chdir(folder):
-    os.chdir(folder)
+def chdir(*words):
+    os.chdir(" ".join(words))
 
 
 def limit(size):
+    import resource  # which Windows lacks
+
     most = resource.RLIM_INFINITY
     resource.setrlimit(resource.RLIMIT_FSIZE, (int(size) or most, most))
 

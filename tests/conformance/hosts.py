@@ -1,13 +1,15 @@
 """The hosts of hosts.toml, the spec that each is given, and the driver of each language."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import tomli
 
 from tests.conformance import models, native
-from tests.harness import build, environment, spec
+from tests.conformance.computer import Computer
+from tests.conformance.native import Command
+from tests.harness import build, spec
 
 HERE = Path(__file__).parent
 # Each model of the spec: the folder that it loads, and its settings.
@@ -40,7 +42,27 @@ class Host(NamedTuple):
     environment: str
     form: str
     settings: str = ""
+    # Why it is let off a model, one of `needs`, a command, or a scenario by its name.
     lacks: Mapping[str, str] = {}
+    # The rest is for the hosts of machines/.
+    computer: Computer = Computer()
+    languages: Sequence[str] = ("python", "cpp")
+    ci: Mapping[str, str | Sequence[str]] = {}
+    variables: Mapping[str, str] = {}
+    launcher: Sequence[str] = ()  # the words before a program
+    python: str = ""  # an interpreter that is there already, in place of `environment`
+    sanitize: bool = True
+    tolerance: float = 1e-4
+    refuses: str = ""  # it can't run at all, and says so in these words
+
+    @property
+    def absent(self) -> set[str]:
+        return DEPLOYED.keys() - self.deployed
+
+    def command(self, *words: object, **variables: object) -> Command:
+        """What starts a program here, and with which variables."""
+        variables |= {**self.computer.variables(self), **self.variables}
+        return [*self.launcher, *self.computer.launcher(self), *words], variables
 
     @property
     def deployed(self) -> list[str]:
@@ -58,22 +80,23 @@ class Host(NamedTuple):
         program = models.FILES[self.form][0]
         chosen = {name: DEPLOYED[name] for name in self.deployed}
         paths = {name: ([f"models/{m}/{program}"], lines) for name, (m, lines) in chosen.items()}
-        lines = f'{self.settings}\nemit = ["{language}"]\nenv.APP_MODE = "spec"\n'
+        lines = f"{self.settings}\n{self.computer.settings(self)}\n"
+        lines += f'emit = ["{language}"]\nenv.APP_MODE = "spec"\n'
         return build(folder, spec(self.runtime, lines, paths)) / "t"
 
 
 class Language(NamedTuple):
     # Makes the driver of a host in an empty folder, and gives its command and its variables.
-    driver: Callable[[Host, Path], tuple[list[object], dict[str, str]]]
+    driver: Callable[[Host, Path], Command]
     runs_on: Callable[[Host], bool] = lambda host: True
     lacks: Mapping[str, str] = {}
     lacks_on: Mapping[str, Mapping[str, str]] = {}  # by host
     only: str = ""  # it plays just the scenarios with this in their steps
 
 
-def _python(host: Host, folder: Path) -> tuple[list[object], dict[str, str]]:
-    command = [environment(host.environment).python, HERE / "driver.py"]
-    return command, {"PYTHONPATH": str(host.build(folder, "python"))}
+def _python(host: Host, folder: Path) -> Command:
+    python = host.python or host.computer.python(host)
+    return host.command(python, HERE / "driver.py", PYTHONPATH=host.build(folder, "python"))
 
 
 _TABLE = tomli.loads((HERE / "hosts.toml").read_text("utf-8"))

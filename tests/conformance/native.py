@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tests.conformance.hosts import Host
 
 HERE = Path(__file__).parent
-Command = tuple[list[object], dict[str, str]]
+Command = tuple[list[object], dict[str, object]]
 
 
 def _paddle(version: str, folder: Path) -> list[object]:
@@ -57,12 +57,22 @@ def has_headers(host: "Host") -> bool:
     return runtime not in _SDKS or _SDKS[runtime] in os.environ
 
 
-def cpp(host: "Host", folder: Path, sanitize: str = "address,undefined") -> Command:
+def flags(host: "Host", folder: Path) -> list[object]:
     runtime, _, version = host.runtime.partition("@")
-    generated = host.build(folder, "cpp")
-    flags = [_models(host), "-g1", "-fno-sanitize=vptr", *_FLAGS[runtime](version, folder)]
-    options = {"include": [generated], "sanitize": sanitize}
-    return [compile_cpp(HERE / "driver.cc", folder / "driver", *flags, **options)], _options(folder)
+    return _FLAGS[runtime](version, folder)
+
+
+def cpp(host: "Host", folder: Path, sanitize: str = "address,undefined") -> Command:
+    computer = host.computer
+    program = compile_cpp(
+        HERE / "driver.cc",
+        folder / f"driver{computer.suffix}",
+        *(_models(host), "-g1", "-fno-sanitize=vptr", *computer.flags(host, folder)),
+        include=[host.build(folder, "cpp")],
+        sanitize=sanitize if host.sanitize else None,
+        compiler=computer.compiler,
+    )
+    return host.command(program, **_options(folder))
 
 
 def cpp_threads(host: "Host", folder: Path) -> Command:
@@ -73,7 +83,8 @@ def cpp_threads(host: "Host", folder: Path) -> Command:
 
 def c(host: "Host", folder: Path) -> Command:
     version, generated = host.runtime.partition("@")[2], host.build(folder, "c")
-    return [paddle.link_c(HERE / "driver.c", generated, version, _models(host))], _options(folder)
+    program = paddle.link_c(HERE / "driver.c", generated, version, _models(host))
+    return host.command(program, **_options(folder))
 
 
 def _models(host: "Host") -> str:

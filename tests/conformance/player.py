@@ -7,6 +7,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -33,8 +34,8 @@ _DAMAGE = {
 class Driver:
     """A process that is started at its first command, and again after it has been stopped."""
 
-    def __init__(self, command: list[object], variables: dict[str, str], log: Path) -> None:
-        self.command, self.variables, self.log = command, variables, log
+    def __init__(self, command: list, variables: dict, log: Path, patience: float) -> None:
+        self.command, self.variables, self.log, self.patience = command, variables, log, patience
         self.process: subprocess.Popen[bytes] | None = None
 
     def send(self, line: str) -> None:
@@ -58,7 +59,7 @@ class Driver:
     def reply(self) -> str:
         heard = b""
         while not (found := re.search(rb"\n@ (.*)\n", heard)):
-            ready = select.select([self.process.stdout], [], [], 120)[0]
+            ready = select.select([self.process.stdout], [], [], self.patience)[0]
             if not (more := ready and os.read(self.process.stdout.fileno(), 1 << 20)):
                 ending = f"ended with {self.process.wait()}" if ready else "hangs"
                 raise AssertionError(f"the driver {ending}\n{self.tail()}")
@@ -75,10 +76,10 @@ class Driver:
     def finish(self) -> None:
         """Its exit is judged too, which is when a sanitizer reports leaks."""
         if self.process:
-            self.process.communicate(timeout=120)
+            self.process.communicate(timeout=self.patience)
             status, self.process = self.process.returncode, None
             self.logger.wait()
-            assert status == 0, self.tail()
+            assert status == 0, f"the driver ended with {status}\n{self.tail()}"
 
     def kill(self) -> None:
         if self.process:
@@ -141,7 +142,8 @@ class Player:
             feed = {name: _value(text) for name, _, text in (w.partition("=") for w in words[1:])}
             self.answers.append(models.answer(self.loaded[words[0]], feed))
         wanted, got = self.answers[-2 if verb == "earlier" else -1], list(map(_value, rest.split()))
-        return len(got) == len(wanted) and all(map(_same, got, wanted))
+        same = partial(_same, tolerance=self.host.tolerance)
+        return len(got) == len(wanted) and all(map(same, got, wanted))
 
     def _paths(self, model: str, part: str = "") -> list[Path]:
         if model == "cache":
@@ -149,6 +151,9 @@ class Player:
             assert found, "nothing is cached"
             return found
         return [self.root / "models" / model / self.files[part]]
+
+    def _another(self, command: list, variables: dict) -> Driver:
+        return Driver(command, variables, self.driver.log, self.driver.patience)
 
     def _replace(self, path: Path, data: bytes) -> None:
         path.unlink()
@@ -198,7 +203,7 @@ class Player:
         files = {str(path.relative_to(seal.parent)): path for path in self._paths("cache")}
         lines = [f"{sha256(files[n].read_bytes()).hexdigest()}  {n}" for n in sorted(files)]
         assert seal.read_text().split("\n") == [*lines, "end"]
-        other = Driver(*LANGUAGES["python"].driver(self.host, self.root / "py"), self.driver.log)
+        other = self._another(*LANGUAGES["python"].driver(self.host, self.root / "py"))
         try:
             assert (other.ask(f"chdir {self.root}"), other.ask(f"load m {model}")) == ("ok", "ok")
             other.finish()
@@ -206,7 +211,7 @@ class Player:
             other.kill()
 
     def do_race(self, model: str) -> None:
-        other = Driver(self.driver.command, self.driver.variables, self.driver.log)
+        other = self._another(self.driver.command, self.driver.variables)
         try:
             for driver in other, self.driver:
                 assert (driver.ask(f"chdir {self.root}"), driver.ask("check")) == ("ok", "ok")
@@ -233,7 +238,9 @@ def _value(text: str) -> object:
     return items.reshape([int(size) for size in shape.split(",") if size])
 
 
-def _same(got: np.ndarray, wanted: np.ndarray) -> bool:
+def _same(got: np.ndarray, wanted: np.ndarray, tolerance: float) -> bool:
     if (got.dtype, got.shape) != (wanted.dtype, wanted.shape):
         return False
-    return np.allclose(got, wanted, atol=1e-4) if got.dtype.kind == "f" else (got == wanted).all()
+    if got.dtype.kind == "f":
+        return np.allclose(got, wanted, atol=tolerance)
+    return (got == wanted).all()

@@ -26,11 +26,12 @@ def compile_cpp(
     *flags: Arg,
     include: Sequence[Arg] = (),
     sanitize: str | None = None,
+    compiler: str | None = None,
 ) -> Path:
     """Compile source text or files to `output`. `flags` come last, so libraries go there."""
     __tracebackhide__ = True
-    compiler = [program(os.environ.get("CXX", "c++")), "-std=c++17", "-pthread"]
-    return _compile(compiler, ".cc", source, output, flags, include, sanitize)
+    command = [program(compiler or os.environ.get("CXX", "c++")), "-std=c++17", "-pthread"]
+    return _compile(command, ".cc", source, output, flags, include, sanitize)
 
 
 def compile_c(
