@@ -12,6 +12,7 @@ from confc.trial.stats import percentile
 from confc.trial.timing import Entry, Track, patience
 
 _TURN = 0.25  # seconds
+_STALLS = 2
 MOST_JOINED = 64  # requests in a batch
 T = TypeVar("T")
 
@@ -39,6 +40,18 @@ class Point:
 
     def beats(self, other: "Point") -> bool:
         return self.rate > other.rate and self.p95 < other.p95
+
+    def add(self, rate: float, latencies: Sequence[float], limit: float | None) -> float:
+        """Adds a turn, and gives its cost for a race: the seconds a request, or more if it is late.
+
+        The p95 of a few runs is their slowest, so the race lets a stall or two pass.
+        """
+        self.rates.append(rate)
+        self.latencies += latencies
+        late = sum(seconds > limit for seconds in self.latencies) if limit else 0
+        if limit and late > 0.05 * len(self.latencies) + _STALLS:
+            return 2 * (self.p95 / limit) ** 2 / rate
+        return 1 / rate
 
 
 def requests_in(max_batch: int, rows: Sequence[int]) -> list[int]:
@@ -83,7 +96,6 @@ class Pool:
         self._rest(check=True)
 
     def turn(self) -> float:
-        """Its cost, for a race: the seconds for each request, or far more if it is too late."""
         with self.track.load.watching(self.trials):
             served = self._serve(_TURN)
         self._turns += 1
@@ -91,12 +103,14 @@ class Pool:
         # The first pass after a pause finds the CPU's caches cold.
         served = [passes[1:] or passes for passes in served]
         rate = sum(sum(self.requests) * len(own) / sum(map(sum, own)) for own in served)
-        self.point.rates.append(rate)
-        for runs in (runs for passes in served for runs in passes):
-            # The first request of a batch has waited for the others to arrive.
-            pairs = zip(runs, self.requests, strict=True)
-            self.point.latencies += (seconds + (joined - 1) / rate for seconds, joined in pairs)
-        return 1 / rate if self.point.meets(self.limit) else 10 * self.point.p95
+        # The first request of a batch has waited for the others to arrive.
+        latencies = [
+            seconds + (joined - 1) / rate
+            for passes in served
+            for runs in passes
+            for seconds, joined in zip(runs, self.requests, strict=True)
+        ]
+        return self.point.add(rate, latencies, self.limit)
 
     def close(self) -> None:
         for trial in self.trials:

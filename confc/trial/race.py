@@ -9,7 +9,7 @@ import math
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 from typing import Literal, Protocol
@@ -67,7 +67,10 @@ class Candidate:
 
 
 class Race:
-    """`candidates[0]` is the present settings; `start` verifies a candidate and readies it."""
+    """`candidates[0]` is the present settings; `start` verifies a candidate and readies it.
+
+    The keys in `joint` are good or bad only together, so one loss is not held against a value.
+    """
 
     def __init__(
         self,
@@ -75,7 +78,9 @@ class Race:
         start: Callable[[Candidate, float], Runner],
         progress: Callable[[Candidate], None] = lambda _: None,
         clock: Callable[[], float] = time.monotonic,
+        joint: Collection[str] = (),
     ) -> None:
+        self.joint = joint
         self.candidates, self.present = candidates, candidates[0]
         self.start, self.progress, self.clock = start, progress, clock
         self.running: dict[Candidate, Runner] = {}
@@ -139,8 +144,11 @@ class Race:
     def _priority(self, candidate: Candidate, leader: Candidate) -> float:
         """Lowest goes first: few changes from the leader, an untimed one, and none that lost."""
         steps = candidate.changes.items() ^ leader.changes.items()
-        losses = sum(self.losses[change] for change in candidate.changes.items() & steps)
-        return len({key for key, _ in steps}) + losses - (1.5 if steps & self.untimed else 0)
+        own = (
+            change for change in candidate.changes.items() & steps if change[0] not in self.joint
+        )
+        distance = sum(0.4 if key in self.joint else 1 for key in {key for key, _ in steps})
+        return distance + sum(map(self.losses.__getitem__, own)) - 1.5 * bool(steps & self.untimed)
 
     def _heat(self, candidate: Candidate) -> None:
         leader = self._leader(but=candidate)

@@ -23,6 +23,7 @@ from confc.trial.unit import BATCH, Unit, vary
 from confc.trial.verify import Options, Verifier
 
 BATCHES = (2, 4, 8, 16, 32)  # requests
+JOINT = "workers", BATCH
 _POOLS = 5  # that a race may hold at once
 _MOST_ON_A_DEVICE = 4  # workers
 _ADVICE_SHARE, _ADVICE_TURNS = 0.15, 3
@@ -205,16 +206,14 @@ class Search:
                 self.progress(f"{deployment.label}: {tried}/{len(field) - 1}", one)
 
         try:
-            fastest = Race(field, start, show).run(start(field[0]), deadline)
+            fastest = Race(field, start, show, joint=JOINT).run(start(field[0]), deadline)
         except Failure as failure:
             subject.result.verdict, subject.result.reason = "failed", failure.message
             help, at = "try fewer workers, or a smaller batch", deployment.at(BATCH, "workers")
             self.report.error("verify-failed", failure.message, help, at, deployment)
             return Served(subject.result)
         points = {one: point for one, point in points.items() if one.timed}
-        within = [one for one in points if points[one].meets(limit)]
-        others = max(within, key=lambda one: points[one].rate, default=None)
-        winner = fastest if fastest in within else others
+        winner = best_within(limit, points, fastest)
         busy = track.load.spoils(machine.usable_cpus() if deployment.get("device") == "cpu" else 1)
         tuned = units[winner] if winner else None
         served = Served(subject.result, field, points, winner, tuned, busy=busy)
@@ -247,6 +246,15 @@ class Search:
             message = f"nothing tried keeps to a p95 of {self.request.p95 * 1e3:g} ms"
             help = f"the lowest was {least * 1e3:.4g} ms; raise --p95, or try --precisions"
             self.report.error("not-tuned", message, help, at, deployment)
+
+
+def best_within(
+    limit: float | None, points: Mapping[Candidate, Point], fastest: Candidate
+) -> Candidate | None:
+    """The race's winner, unless its turns together are past the limit."""
+    within = [one for one, point in points.items() if point.meets(limit)]
+    others = max(within, key=lambda one: points[one].rate, default=None)
+    return fastest if fastest in within else others
 
 
 def _has_workers(unit: Unit) -> bool:

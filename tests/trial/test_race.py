@@ -3,12 +3,16 @@
 import itertools
 import math
 import random
+from types import SimpleNamespace
 
 import pytest
 
+from confc.trial.pool import Point
 from confc.trial.process import Failure, OutOfTime
 from confc.trial.race import FINALISTS, Candidate, Race
 from confc.trial.stats import estimate, percentile
+from confc.trial.throughput import JOINT, best_within
+from confc.trial.unit import BATCH
 
 
 class Machine:
@@ -139,3 +143,49 @@ def test_a_candidate_is_timed_even_if_its_start_outlasts_the_budget():
     machine = Machine(0, lambda changes, _: 0.1 if changes else 0.3)
     assert machine.race(space(a=[0, 1, 2]), budget=1).changes == {"a": 1}
     assert machine.candidates[2].status == "untried"
+
+
+class Server:
+    """A model that gains from batches, on two CPUs where one run in fifty stalls."""
+
+    LIMIT = 0.05
+
+    def __init__(self, seed):
+        self.random, self.now, self.points = random.Random(seed), 0.0, {}
+
+    @staticmethod
+    def rate(changes):
+        batch, workers = changes.get(BATCH, 32) or 1, changes.get("workers", 1)
+        threads = 1 if workers > 1 else changes.get("threads", 2)
+        each = (1.8 if threads > 1 else 1) * (0.8 if changes.get("quiet") else 1)
+        return workers * each * changes.get("level", 1) * batch / (0.0035 + 0.002 * batch)
+
+    def start(self, candidate, deadline=math.inf):
+        self.now += 1.5
+        workers, batch = candidate.changes.get("workers", 1), candidate.changes.get(BATCH, 32) or 1
+        point = self.points[candidate] = Point(workers, batch)
+
+        def turn():
+            self.now += 0.3
+            usual = self.rate(candidate.changes) * self.random.lognormvariate(0, 0.1)
+            runs = [
+                workers * batch / usual + 0.03 * (self.random.random() < 0.02)
+                for _ in range(max(int(0.25 * usual / batch), 1))
+            ]
+            rate = workers * batch * len(runs) / sum(runs)
+            return point.add(rate, [run + (batch - 1) / rate for run in runs], self.LIMIT)
+
+        return SimpleNamespace(turn=turn, close=lambda: None)
+
+
+def test_a_search_for_throughput_is_not_misled_by_stalls_or_by_batches_that_are_late():
+    axes = {"workers": [1, 2], BATCH: [32, 0, 2, 4, 8, 16], "level": [1, 1.01]}
+    changes = space(**axes, threads=[2, 1], quiet=[False, True])
+    changes = [one for one in changes if len(one.keys() & {"workers", "threads", "quiet"}) < 2]
+    best, near = Server.rate({"workers": 2, BATCH: 8}), 0
+    for seed in range(40):
+        server, field = Server(seed), [Candidate(one) for one in changes]
+        race = Race(field, server.start, clock=lambda server=server: server.now, joint=JOINT)
+        fastest = race.run(server.start(field[0]), 60)
+        near += Server.rate(best_within(Server.LIMIT, server.points, fastest).changes) > 0.9 * best
+    assert near >= 36
