@@ -1,19 +1,20 @@
 """Renders a program into its output folder, and reports what stands in the way."""
 
+import os
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
+from pathlib import PurePosixPath
 
 from confc.diagnostics import Report, in_file
 from confc.ir import Program
 from confc.outputs import render
-from confc.words import listing
-from confc.write import Outcome, OutputFile, write_files
+from confc.recall import Analysis, owners
+from confc.version import __version__
+from confc.words import brief, count, listing
+from confc.write import Conflict, Outcome, OutputFile, Watcher, record, write_files
 
-_CONFLICTS = {
-    "foreign": "this spec's builds did not write it",
-    "edited": "it was edited after confc wrote it",
-}
+_LOOK = "see what would be lost with --check --diff"
+_REBUILD = "run confc build, with the same arguments but without --check"
 
 
 class _Failed(Exception):
@@ -27,9 +28,11 @@ def check_templates(program: Program, report: Report) -> None:
 
 
 def build(
-    program: Program, folder: Path, report: Report, *, partial: bool, force: bool, check: bool
+    analysis: Analysis, report: Report, *, force: bool, check: bool, watcher: Watcher | None = None
 ) -> Outcome:
-    """A `partial` program lacks some targets, whose files are then left alone."""
+    """The files of targets that a partial analysis left out are left alone."""
+    program, folder = analysis.program, analysis.folder
+    assert program, "a spec that can't be read has nothing to build"
 
     def files() -> Iterator[OutputFile]:
         # In batches: taking turns with the disk file by file keeps the CPU's caches cold.
@@ -39,27 +42,103 @@ def build(
         if report.failed:
             raise _Failed
 
-    targets = [target.code_name for target in program.targets] if partial else None
+    left = {name: owners.remains(analysis.record.specs[name], folder) for name in analysis.gone}
     try:
         outcome = write_files(
-            folder, files(), owner=program.spec.name, targets=targets, force=force, check=check
+            folder,
+            files(),
+            owner=analysis.owner,
+            formerly=[*analysis.formerly, *(name for name in left if not left[name])],
+            revise=analysis.revise,
+            targets=[t.code_name for t in program.targets] if analysis.partial else None,
+            force=force,
+            check=check,
+            watcher=watcher,
         )
     except _Failed:
         return Outcome()
 
-    for path, reason in outcome.conflicts:
-        message = f"the build would replace or remove {path}, but {_CONFLICTS[reason]}"
-        help = "move the file away, or pass --force to give it up"
-        report.error("would-overwrite", message, help, in_file(folder / path))
-    stems = (Path(path).stem for path in outcome.removed if path.endswith((".py", ".hpp", ".h")))
-    if (others := sorted(set(stems) - {program.name})) and not (check or program.templates):
-        message = f"removed {listing(others)}, which an earlier {program.spec.name} wrote here"
-        help = "specs that share an output folder need different file names"
+    for conflict in outcome.conflicts:
+        message, help = _explain(conflict, analysis)
+        code = "record" if conflict.reason == "away" else "would-overwrite"
+        report.error(code, message, help, in_file(folder / conflict.path))
+    for name, paths in ((name, paths) for name, paths in left.items() if paths):
+        message = f"{_spec(name, analysis)} is gone, and left {listing(paths, most=4)} here"
+        help = "delete them, unless that spec is only missing from this checkout"
         report.note("left-out", message, help, in_file(folder))
     if check:
-        states = {"out of date": outcome.written, "no longer generated": outcome.removed}
-        for state, paths in states.items():
-            for path in paths:
-                at = in_file(folder / path)
-                report.error("out-of-date", f"{path} is {state}", "run confc build", at)
+        _report_changes(outcome, analysis, report)
+    else:
+        _report_written(outcome, analysis, program, report)
     return outcome
+
+
+def _spec(owner: str, analysis: Analysis) -> str:
+    """Another spec of the record, as a path from where the user's own start."""
+    return os.path.normpath(analysis.folder / owner) if "/" in owner else owner
+
+
+def _explain(conflict: Conflict, analysis: Analysis) -> tuple[str, str]:
+    path, specs = conflict.path, analysis.record.specs
+    start = f"the build would replace or remove {path}, but"
+    if conflict.reason == "away":
+        message = f"{path} is to be a copy of a model's file that is not here"
+        return message, "build where the models are, and commit the record"
+    if conflict.reason == "merged":
+        message = f"{start} it comes from a merge, and may hold an edit"
+        return message, f"{_LOOK}; if all of that is confc's, pass --force"
+    if conflict.reason == "edited":
+        message = f"{start} it was edited after confc wrote it, or git merged two builds of it"
+        return message, f"{_LOOK}; move an edit elsewhere, and then pass --force"
+    if other := next((name for name in specs if path in specs[name].files), None):
+        message = f"{start} it belongs to {_spec(other, analysis)}"
+        help = "give each spec its own name, or its own output folder; "
+        return message, help + "if this one replaces the other, delete that spec"
+    if analysis.record.state == "damaged":
+        message = f"{start} {record.NAME} is damaged, and does not say that confc wrote it"
+        return message, f"restore the record from git; or {_LOOK}, and then pass --force"
+    message = f"{start} this spec's builds did not write it"
+    if not specs:
+        # The record also holds what was read of the models, so --force is no cure for its loss.
+        return message, f"if confc did, restore {record.NAME}; if not, move the file away"
+    return message, "move the file away, or pass --force to give it up"
+
+
+def _report_written(outcome: Outcome, analysis: Analysis, program: Program, report: Report) -> None:
+    at = in_file(analysis.folder)
+    removed = (PurePosixPath(path) for path in outcome.removed if path.count("/") == 1)
+    stems = {path.stem for path in removed if path.suffix in (".py", ".hpp", ".h")}
+    others = sorted(stem for stem in stems if not f"{stem}_".startswith(f"{program.name}_"))
+    if others and not program.templates:
+        message = f"removed {listing(others)}, since the spec's name is now {brief(program.name)}"
+        report.note("left-out", message, "change what imports or includes them", at)
+    if outcome.written and analysis.other_writers:
+        message = f"confc {__version__} changed {count(len(outcome.written), 'file')} "
+        message += f"in a folder that {analysis.other_writers} wrote"
+        report.note("record", message, "pin one version of confc for all who build here", at)
+
+
+def _report_changes(outcome: Outcome, analysis: Analysis, report: Report) -> None:
+    why, help = "", _REBUILD
+    if writer := analysis.other_writers or ("an earlier release" if analysis.factless else ""):
+        why = f"; {writer} built this folder, and this is confc {__version__}"
+        help = f"if the version is the cause, use the same one; to move to this one, {_REBUILD}"
+    states = {"out of date": outcome.written, "no longer generated": outcome.removed}
+    for state, paths in states.items():
+        for path in paths:
+            at = in_file(analysis.folder / path)
+            report.error("out-of-date", f"{path} is {state}{why}", help, at)
+    if report.failed:
+        return
+    at = in_file(analysis.folder / record.NAME)
+    if analysis.record.state != "sound":
+        message = f"{record.NAME} is damaged, or holds the conflicts of a merge"
+        report.error("out-of-date", message, _REBUILD, at)
+    elif not writer and (paths := tuple(analysis.memory.outdated())):
+        # A checkout without the models would go on checking the spec against the old ones.
+        message = f"{record.NAME} describes an earlier {listing(map(brief, paths), most=4)}"
+        report.error("out-of-date", message, _REBUILD, at)
+    elif outcome.misrecorded:
+        message = f"{record.NAME} is behind {listing(outcome.misrecorded, most=4)}, as after a "
+        message += "merge, so a later build would take that for an edit"
+        report.note("record", message, _REBUILD, at)

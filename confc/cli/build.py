@@ -1,23 +1,33 @@
-"""`confc build`, and `confc check`, which stops short of writing."""
+"""`confc build`."""
 
 from argparse import Namespace
 
-from confc.build import build, check_templates
-from confc.cli.reporters import finish
+from confc.build import build
+from confc.cli.reporters import finish, paint, printable
+from confc.cli.signals import unwinding
 from confc.diagnostics import Origin, Report
-from confc.pipeline import analyse
+from confc.recall import analyse_recalling
 from confc.words import count
 from confc.write import Outcome
 
+_STYLES = {"+": "32", "-": "31", "@": "36"}
 
+
+@unwinding()
 def run_build(args: Namespace) -> int:
-    report = Report()
-    program = analyse(args.spec, report, targets=args.target, models=args.model, overrides=args.set)
-    folder = args.output or args.spec.parent / "generated"
-    outcome, text = Outcome(), ""
-    if program and report.passes(args.strict):
-        part = bool(args.target or args.model)
-        outcome = build(program, folder, report, partial=part, force=args.force, check=args.check)
+    report, diffs = Report(), []
+    choice = {"targets": args.target, "models": args.model, "overrides": args.set}
+    analysis = analyse_recalling(args.spec, report, args.output, force=args.force, **choice)
+    folder, outcome, text = analysis.folder, Outcome(), ""
+
+    def compare(path: str, old: bytes | None, new: bytes | None) -> None:
+        from confc.write.diff import unified
+
+        diffs.append(unified((folder / path).as_posix(), old, new))
+
+    if analysis.program and report.passes(args.strict):
+        check, watcher = args.check or args.diff, compare if args.diff else None
+        outcome = build(analysis, report, force=args.force, check=check, watcher=watcher)
         if args.model and outcome.written:
             message = "with --model, the generated files hold only the models that it names"
             report.note("left-out", message, "build without it to get them all", Origin())
@@ -27,16 +37,13 @@ def run_build(args: Namespace) -> int:
         if done and outcome.unchanged:
             done.append(f"{len(outcome.unchanged):,} unchanged")
         text = f"{folder}: {', '.join(done) or 'up to date'}"
-    files = {name: getattr(outcome, name) for name in ("written", "removed", "unchanged")}
-    return finish(args, report, text, output=str(folder), **files)
+    fields = {name: getattr(outcome, name) for name in ("written", "removed", "unchanged")}
+    if args.diff:
+        fields["diff"] = "".join(diffs)
+        text = "\n".join(map(_diff_line, fields["diff"].split("\n")[:-1])) or text
+    return finish(args, report, text, output=str(folder), **fields)
 
 
-def run_check(args: Namespace) -> int:
-    report = Report()
-    program = analyse(args.spec, report, targets=args.target, models=args.model, overrides=args.set)
-    if program and not report.failed:
-        check_templates(program, report)
-    if program is None or not report.passes(args.strict):
-        return finish(args, report)
-    total = sum(len(target.deployments) for target in program.targets)
-    return finish(args, report, f"{args.spec}: {count(total, 'deployment')} checked")
+def _diff_line(line: str) -> str:
+    text = "\t".join(map(printable, line.split("\t")))
+    return paint(_STYLES[line[0]], text) if line[:1] in _STYLES else text

@@ -8,7 +8,8 @@ from typing import Any
 from confc.cli.reporters import columns, finish, paint, printable
 from confc.diagnostics import Report
 from confc.explain import explain, matrix
-from confc.pipeline import analyse, joined_schema
+from confc.pipeline import joined_schema
+from confc.recall import analyse_recalling
 from confc.runtimes import runtimes
 from confc.spec.editors import editor_schema
 from confc.words import show
@@ -16,7 +17,8 @@ from confc.words import show
 
 def run_explain(args: Namespace) -> int:
     report = Report()
-    program = analyse(args.spec, report, targets=args.target, models=args.model, overrides=args.set)
+    choice = {"targets": args.target, "models": args.model, "overrides": args.set}
+    program = analyse_recalling(args.spec, report, **choice).program
     targets = program.targets if program else ()
     found = [explain(target, deployment) for target in targets for deployment in target.deployments]
     text = "" if args.json else "\n\n".join(map(_deployment_text, found))

@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 
 from confc.cli.reporters import finish
+from confc.cli.signals import unwinding
 from confc.diagnostics import Report
 from confc.pack import pack
 from confc.words import count
@@ -11,6 +12,7 @@ from confc.words import count
 _LARGE = 16 << 20  # less than this is done before anyone looks
 
 
+@unwinding()
 def run_pack(args: Namespace) -> int:
     report = Report()
     choice = {"targets": args.target, "models": args.model, "overrides": args.set}

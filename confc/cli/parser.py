@@ -58,4 +58,6 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
                 if "type" in options:
                     options["type"] = _TYPES[options["type"]]
                 command.add_argument(*options.pop("names"), **options)
+            if "specs" in about["arguments"]:  # only this way takes them on both sides of a flag
+                return command.parse_intermixed_args(words[1:], argparse.Namespace(command=name))
     return parser.parse_args(words)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TextIO
 
-from confc.diagnostics import Diagnostic, Report, Span
+from confc.diagnostics import Diagnostic, Refusal, Report, Span, UsageError
 from confc.words import count, listing
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "note": "1;36", "margin": "1;34", "bold": "1"}
@@ -28,22 +28,46 @@ def paint(style: str, text: str, stream: TextIO | None = None) -> str:
 
 def finish(args: Namespace, report: Report, text: str = "", **fields: Any) -> int:
     """Print the diagnostics and a command's result (`text`, or `fields` as JSON). Gives 0 or 1."""
-    diagnostics, passes = report.diagnostics(), report.passes(args.strict)
+    passes = report.passes(args.strict)
+    conclude(args, report.diagnostics(), passes, text, fields)
+    return 0 if passes else 1
+
+
+def conclude(
+    args: Namespace, diagnostics: Sequence[Diagnostic], passes: bool, text: str, fields: Any
+) -> None:
     _print(args, diagnostics, fields)
     if not passes and not args.json:
         tally = Counter(diagnostic.severity for diagnostic in diagnostics)
         found = [count(tally[kind], kind) for kind in ("error", "warning") if tally[kind]]
-        why = "" if report.failed else ", and --strict is on"
+        why = "" if tally["error"] else ", and --strict is on"
         print(f"confc: {listing(found)}{why}", file=sys.stderr)
     if text and not args.json:
         print(text)
-    return 0 if passes else 1
 
 
-def fail(args: Namespace, code: str, message: str, help: str) -> int:
+def fail(args: Namespace, diagnostic: Diagnostic) -> int:
     """Report a wrong call, or a file that can't be opened or written. Gives 2."""
-    _print(args, [Diagnostic("error", code, message, help)], {})
+    _print(args, [diagnostic], {})
     return 2
+
+
+def failure(error: UsageError | Refusal | OSError) -> Diagnostic:
+    if not isinstance(error, OSError):
+        code = error.code if isinstance(error, Refusal) else "usage"
+        return Diagnostic("error", code, error.message, error.help)
+    reason = error.strerror or str(error)
+    message = f"{error.filename}: {reason}" if error.filename else reason
+    return Diagnostic("error", "io", message, _help_for(error))
+
+
+def _help_for(error: OSError) -> str:
+    if isinstance(error, FileNotFoundError) and str(error.filename) == "confc.toml":
+        return "name a spec, or write one with: confc init MODEL"
+    wrong_path = FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError
+    if isinstance(error, wrong_path):
+        return "check the path"
+    return "check the permissions and the free space; no file was changed"
 
 
 def _print(args: Namespace, diagnostics: Sequence[Diagnostic], fields: Any) -> None:

@@ -50,8 +50,8 @@ def rebuild(program: Program, target: Target, folder: Path | None) -> Rebuild | 
         # An absolute path is the target machine's, and a relative form would hold this machine's.
         if not os.path.isabs(deployment.model.path):
             model = base / deployment.model.path
-            beside = (model.parent / name for name in SIDECARS)
-            inputs += [model, *filter(os.path.isfile, beside)]
+            # Whether they exist is left to CMake, so that every checkout gives the same file.
+            inputs += [model, *(model.parent / name for name in SIDECARS)]
     if program.templates:
         templates = base / program.templates.value
         inputs += [templates, *sorted(templates.rglob("*.j2"))]

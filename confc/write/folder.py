@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import signal
 import stat
 import sys
 from collections.abc import Iterator
@@ -93,6 +94,11 @@ if sys.platform == "win32":
         finally:
             os.close(descriptor)
 
+    _undisturbed = contextlib.nullcontext
+
+    def _copy_access(old: os.stat_result, descriptor: int, executable: bool) -> None:
+        """A file there has its folder's rights."""
+
 else:
     import fcntl
 
@@ -116,6 +122,28 @@ else:
         finally:
             os.close(descriptor)
 
+    @contextlib.contextmanager
+    def _undisturbed() -> Iterator[None]:
+        """A request to stop waits until this is over."""
+        stops = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, stops)
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+    def _copy_access(old: os.stat_result, descriptor: int, executable: bool) -> None:
+        """As far as this user may, and the file system can."""
+        mode = old.st_mode & 0o777
+        if executable and not mode & 0o100:
+            mode |= (mode & 0o444) >> 2
+        with contextlib.suppress(OSError):
+            os.fchown(descriptor, -1, old.st_gid)
+        with contextlib.suppress(OSError):
+            os.fchmod(descriptor, mode)
+        with contextlib.suppress(OSError):
+            os.fchown(descriptor, old.st_uid, -1)
+
 
 class Transaction:
     """Files staged inside a locked folder, then moved into place; an exception moves them back.
@@ -134,20 +162,27 @@ class Transaction:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        if error_type is not None:
-            # Stop at a failure: the record is restored last, and must cover what stays.
+        with _undisturbed():
+            if error_type is not None:
+                # Stop at a failure: the record is restored last, and must cover what stays.
+                with contextlib.suppress(OSError):
+                    for source, destination in reversed(self._undo):
+                        if os.path.lexists(source):
+                            os.replace(source, destination)
             with contextlib.suppress(OSError):
-                for source, destination in reversed(self._undo):
-                    if os.path.lexists(source):
-                        os.replace(source, destination)
-        with contextlib.suppress(OSError):
-            self._clear_staging()
+                self._clear_staging()
 
-    def stage(self, name: str, content: bytes, *, executable: bool = False) -> None:
+    def stage(
+        self, name: str, content: bytes, *, executable: bool = False, like: str | None = None
+    ) -> None:
+        """It gets the mode and the owners of the file `like`, before it has any content."""
         try:
             self._make(name.rpartition("/")[0])
-            descriptor = os.open(self._staging + name, _CREATE, 0o777 if executable else 0o666)
+            mode = 0o600 if like else 0o777 if executable else 0o666
+            descriptor = os.open(self._staging + name, _CREATE, mode)
             try:
+                if like:
+                    _copy_access(os.stat(self._root + like), descriptor, executable)
                 done = os.write(descriptor, content)
                 while done < len(content):
                     done += os.write(descriptor, content[done:])

@@ -84,7 +84,9 @@ def test_tombi_finds_mistakes(tmp_path):
 def test_the_hooks(tmp_path, monkeypatch):
     hooks = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     scripts = tomli.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
-    assert all(hook["entry"].split()[0] in scripts and not hook["pass_filenames"] for hook in hooks)
+    assert all(hook["entry"].split()[0] in scripts for hook in hooks)
+    changed = hooks.pop()
+    assert all(hook["always_run"] and not hook["pass_filenames"] for hook in hooks)
 
     def statuses():
         return {hook["id"]: confc(*hook["entry"].split()[1:]).returncode for hook in hooks}
@@ -97,6 +99,11 @@ def test_the_hooks(tmp_path, monkeypatch):
     assert statuses() == {"confc-check": 0, "confc-build-check": 0}
     write_spec(tmp_path, SMALLEST + "thraeds = 2")
     assert statuses() == {"confc-check": 1, "confc-build-check": 1}
+    write_spec(tmp_path / "service", SMALLEST)
+    files = ["service/confc.toml", "service/myconfc.toml", "confc.toml"]
+    passed = [file for file in files if re.search(changed["files"], file)]
+    said = confc(*changed["entry"].split()[1:], *passed).stdout
+    assert said == "service/confc.toml: 1 deployment checked\nconfc.toml: failed\n"
 
 
 def annotations(*arguments):

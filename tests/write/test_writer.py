@@ -1,6 +1,5 @@
 import errno
 import itertools
-import json
 import os
 import signal
 import sys
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from confc.diagnostics import Refusal
 from confc.write import Conflict, Outcome, OutputFile, record, write_files
 from confc.write.folder import read
 from tests.harness import ROOT, run
@@ -79,29 +79,6 @@ def test_a_build_with_nothing_to_do_touches_nothing(out):
         os.utime(path, (1, 1))
     assert write(out, OLD) == Outcome(unchanged=tuple(OLD))
     assert {path.stat().st_mtime for path in paths} == {1}
-
-
-def test_the_first_record_format_is_written_and_stays_readable(out):
-    stored = (
-        '{"version": 1, "specs": {\n"confc.toml": {\n'
-        '  "a/x": "87428fc522803d31065e7bce3cf03fe4",\n'
-        '  "b/y": "0263829989b6fd954f72baaf2fc64bc2"\n}\n}}\n'
-    )
-    write(out, {"b/y": "b\n", "a/x": "a\n"})
-    assert (out / ".confc-record.json").read_text() == stored
-    (out / ".confc-record.json").write_text(json.dumps(json.loads(stored)))
-    assert write(out, {"a/x": "new\n"}) == Outcome(("a/x",), ("b/y",))
-
-
-def test_a_record_of_the_last_release_opens_whole():
-    stored = (
-        b'{"version": 1, "specs": {\n"confc.toml": {\n'
-        b'  "a/\\u6a21.py": "0263829989b6fd954f72baaf2fc64bc2 87428fc522803d31065e7bce3cf03fe4",\n'
-        b'  "b/y": "0263829989b6fd954f72baaf2fc64bc2"\n},\n'
-        b'"other.toml": {\n  "b/y": "0263829989b6fd954f72baaf2fc64bc2"\n}\n}}\n'
-    )
-    assert record.parse(stored) == json.loads(stored)["specs"]
-    assert record.serialise(record.parse(stored)) == stored
 
 
 def test_check_reports_and_writes_nothing(out, tmp_path):
@@ -189,6 +166,35 @@ def test_modes(out):
     assert write_files(out, files, owner="s").written == ("a/run",)
 
 
+@posix
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o444, 0o755])
+def test_a_mode_that_the_user_set_outlives_a_rebuild(out, mode):
+    write(out, OLD)
+    paths = out / "a/changed", out / record.NAME
+    for path in paths:
+        path.chmod(mode)
+    assert write(out, OLD, check=True).written == ()
+    assert "a/changed" in write(out, NEW).written
+    assert [path.stat().st_mode & 0o777 for path in paths] == [mode, mode]
+
+
+@posix
+@pytest.mark.parametrize(("mode", "kept"), [(0o700, 0o700), (0o640, 0o750)])
+def test_a_script_stays_as_private_as_it_was(out, mode, kept):
+    write_files(out, [OutputFile("a/run", b"1", executable=True)], owner="s")
+    (out / "a/run").chmod(mode)
+    write_files(out, [OutputFile("a/run", b"2", executable=True)], owner="s")
+    assert (out / "a/run").stat().st_mode & 0o777 == kept
+
+
+@pytest.mark.skipif(sys.platform == "win32" or os.getuid(), reason="only root can give a file away")
+def test_root_leaves_a_file_with_its_owner(out):
+    write(out, OLD)
+    os.chown(out / "a/changed", 1234, 5678)
+    write(out, NEW)
+    assert (out / "a/changed").stat()[4:6] == (1234, 5678)
+
+
 def test_a_name_respelt_on_a_case_blind_disk_keeps_its_file(out):
     write(out, {"a/File": "1"})
     if not (out / "a/file").exists():
@@ -244,10 +250,10 @@ def test_a_damaged_record_costs_only_what_it_knew(out, clean_build, content):
 
 def test_a_newer_record_is_not_overwritten(out):
     write(out, OLD)
-    (out / record.NAME).write_text('{"version": 2}')
-    with pytest.raises(OSError, match="newer confc") as caught:
+    (out / record.NAME).write_text('{"version": 3}')
+    with pytest.raises(Refusal, match="newer confc") as caught:
         write(out, OLD)
-    assert caught.value.filename == str(out / record.NAME)
+    assert str(out / record.NAME) in caught.value.message
     assert write(out, OLD, force=True).unchanged == tuple(OLD)
 
 
@@ -257,7 +263,7 @@ def test_a_record_cannot_name_files_outside(out):
     outside.write_bytes(b"x")
     paths = ["../precious", str(outside), "a/../../precious", "..\\precious"]
     entries = dict.fromkeys(paths, record.digest(b"x"))
-    (out / record.NAME).write_bytes(record.serialise({"confc.toml": entries}))
+    (out / record.NAME).write_bytes(record.serialise({"confc.toml": record.Entry(entries)}))
     assert write(out, OLD, force=True).removed == ()
     assert outside.read_bytes() == b"x"
 

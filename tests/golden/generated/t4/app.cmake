@@ -31,6 +31,8 @@ if(CONFC_REBUILD AND CONFC_EXECUTABLE AND EXISTS "${confc_spec}")
   foreach(confc_input IN ITEMS
       "../confc.toml"
       "../../data/models/tiny.onnx"
+      "../../data/models/inference.yml"
+      "../../data/models/infer_cfg.yml"
   )
     get_filename_component(confc_input "${confc_input}" ABSOLUTE BASE_DIR "${confc_output}")
     if(EXISTS "${confc_input}")

@@ -1,0 +1,211 @@
+"""The models beside a spec, with the record in the place of each file that is not there."""
+
+import posixpath
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from confc.models import Located, ModelError, ModelInfo, Sidecar
+from confc.models.characters import Characters
+from confc.models.contents import Contents
+from confc.models.detect import OTHER_FILES
+from confc.models.paths import CONVERTED
+from confc.models.sidecar import NAMES as SIDECARS
+from confc.recall.memory import Memory
+from confc.resolve.files import ModelFiles
+from confc.words import show
+from confc.write.record import digest
+
+_Listed = str | tuple[str, ...]  # single characters, of which there are thousands, are joined
+
+
+class _Found(NamedTuple):
+    """A `Located` without its folder, which the spec spells."""
+
+    format: str | None
+    name: str
+    inside: bool = False  # the entry of `path` is its folder, and not the file or a prefix
+    params: str | None = None
+    weights_folder: bool = False
+
+    @classmethod
+    def of(cls, file: Located, entry: str) -> "_Found":
+        name, params = (
+            posixpath.basename(file.path),
+            file.params and posixpath.basename(file.params),
+        )
+        inside = file.path != _next_to(entry, name)
+        return cls(file.format, name, inside, params, file.weights_folder)
+
+    def located(self, entry: str) -> Located:
+        path = _next_to(entry, self.name)
+        if self.inside:
+            path = self.name if entry in ("", ".") else f"{entry.rstrip('/')}/{self.name}"
+        params = self.params and _next_to(path, self.params)
+        return Located(self.format, path, params, True, self.weights_folder)
+
+
+class _Beside(NamedTuple):
+    name: str = ""  # none if the file there is about a neighbour
+    values: tuple[tuple[str, object], ...] = ()
+
+
+def _next_to(path: str, name: str) -> str:
+    return path[: path.rfind("/") + 1] + name
+
+
+class RecordedFiles(ModelFiles):
+    """A file that is there always wins, and what it says is noted for the record."""
+
+    def __init__(self, memory: Memory, is_setting: Callable[[str], bool]) -> None:
+        super().__init__(memory.folder)
+        self._memory, self._is_setting = memory, is_setting
+        self._disk = ModelFiles(memory.folder)
+        self._partial: set[str] = set()  # the models that are away, or whose weights are
+        self.locate, self.read = cache(self._locate), cache(self._read)
+        self.sidecar = cache(self._sidecar)
+        self.contents = _RecordedContents(self, memory)
+
+    def size(self, path: str) -> int:
+        if (size := self._memory.instead("size", path, int)) is None:
+            size = super().size(path)
+            self._memory.keep("size", path, None if self._memory.away(path) else size)
+        return int(size)
+
+    def has_scalars(self, path: str) -> bool:
+        if (found := self._memory.instead("scalars", path, bool)) is None:
+            found = super().has_scalars(path)
+            self._memory.keep("scalars", path, None if self._memory.away(path) else found)
+        return bool(found)
+
+    def _weights_problem(self, path: str, least: int) -> ModelError | None:
+        if self._memory.instead("weights", path, bool) and (not least or self.size(path) >= least):
+            return None
+        problem = super()._weights_problem(path, least)
+        self._memory.keep("weights", path, None if problem else True)
+        return problem
+
+    def _locate(self, entry: str, format: str = "") -> list[Located] | ModelError:
+        memory, question = self._memory, f"found {format}" if format in CONVERTED else "found"
+        if isinstance(live := self._disk.locate(entry, format), ModelError):
+            return live
+        here = {file.path: file for file in live if file.exists}
+        ask = memory.peek if any(not memory.away(path) for path in here) else memory.recall
+        stored = ask(question, entry, tuple[_Found, ...]) or ()
+        earlier = {file.path: file for file in (one.located(entry) for one in stored)}
+        # A new file has taken the place of the old ones. Otherwise those are only not checked out.
+        if here.keys() <= earlier.keys() and earlier:
+            live = [self._complete(here.get(path), earlier[path]) for path in {**here, **earlier}]
+        known = [f for f in live if f.path in earlier or not memory.away(f.path)]
+        found = tuple(_Found.of(file, entry) for file in known if file.exists or earlier)
+        memory.keep(question, entry, found or None)
+        return live
+
+    def _complete(self, file: Located | None, earlier: Located) -> Located:
+        memory, path, params = self._memory, earlier.path, earlier.params
+        if file is None or memory.away(path):
+            self._partial.add(path)
+            if not memory.knows("model", path):
+                memory.lost.add(path)
+            return earlier._replace(exists=bool(file or isinstance(self.read(path), ModelInfo)))
+        if params and memory.away(params) and memory.knows("weights", params):
+            self._partial.add(path)
+        bare = file.format == earlier.format and file.params and memory.away(file.params)
+        return earlier if bare else file
+
+    def _read(self, path: str) -> ModelInfo | ModelError:
+        recalled: ModelInfo | bool | None = self._memory.instead("model", path, ModelInfo | bool)
+        if isinstance(recalled, ModelInfo):
+            return recalled
+        found = self._disk.read(path)
+        if not self._memory.away(path):
+            self._memory.keep("model", path, isinstance(found, ModelInfo) and found)
+        return found
+
+    def stands_in(self, model: str, name: str) -> bool:
+        """For a file beside a model. One that is gone from beside a whole model was deleted."""
+        presence = self._memory.presence(_next_to(model, name))
+        return presence == "pointer" or (presence == "absent" and model in self._partial)
+
+    def _sidecar(self, model: str) -> Sidecar | ModelError | None:
+        memory = self._memory
+        earlier = memory.peek("sidecar", model, _Beside)
+        if earlier and not earlier.name:
+            needed = model in self._partial  # without the models, any one seems to be alone there
+        else:
+            names = [earlier.name] if earlier else SIDECARS * memory.knows("sidecar", model)
+            needed = bool(names) and all(self.stands_in(model, name) for name in names)
+        if needed and memory.recall("sidecar", model, _Beside):
+            values = {key: value for key, value in earlier.values if self._is_setting(key)}
+            file = self.folder / _next_to(model, earlier.name)
+            return Sidecar(file, values, {}) if earlier.name else None
+        found = self._disk.sidecar(model)
+        if isinstance(found, Sidecar):
+            memory.keep("sidecar", model, _Beside(found.file.name, tuple(found.values.items())))
+        else:
+            some = not found and not all(memory.away(_next_to(model, name)) for name in SIDECARS)
+            memory.keep("sidecar", model, _Beside() if some else None)
+        return found
+
+
+class _RecordedContents(Contents):
+    """A list of characters is long, so it is recorded only where an output asks for it."""
+
+    def __init__(self, files: RecordedFiles, memory: Memory) -> None:
+        super().__init__(files.folder, files.sidecar)
+        self._files, self._memory = files, memory
+
+    def beside(self, model: str) -> Sidecar | None:
+        if not (found := super().beside(model)):
+            return None
+        path = _next_to(model, found.file.name)
+        if recalled := self._recalled(path):
+            return found._replace(characters=recalled.listed)
+        self._keep(path, found.characters or None)
+        return found
+
+    def listed_in(self, path: str) -> Characters:
+        if recalled := self._recalled(path):
+            return recalled
+        if self._memory.presence(path) == "pointer":
+            pointer = OTHER_FILES["lfs"]
+            raise ModelError(f"{show(path)} is {pointer['what']}", pointer["fix"])
+        found = super().listed_in(path)
+        self._keep(path, found.listed)
+        return found
+
+    def listed_inside(self, model: str) -> Characters | None:
+        if self._memory.away(model):
+            return self._recalled(model)
+        found = super().listed_inside(model)
+        self._keep(model, found and found.listed)
+        return found
+
+    def listed_near(self, model: str, classes: int | None) -> Characters | None:
+        name = self._memory.peek("near", model, str)
+        needed = self._files.stands_in(model, name) if name else self._memory.away(model)
+        if needed and self._memory.recall("near", model, str):
+            return self._recalled(_next_to(model, name))
+        found = super().listed_near(model, classes)
+        if found and self._memory.away(_next_to(model, found.file.name)):
+            found = None  # the lines of a pointer
+        self._memory.keep("near", model, found and found.file.name)
+        if found:
+            self._keep(_next_to(model, found.file.name), found.listed)
+        return found
+
+    def copy(self, path: str) -> tuple[bytes, str]:
+        if self._memory.away(path):
+            # No file has the digest "?", so the writer asks for the original.
+            return b"", self._memory.recall("copy", path, str) or "?"
+        content, _ = super().copy(path)
+        self._memory.keep("copy", path, digest(content))
+        return content, ""
+
+    def _recalled(self, path: str) -> Characters | None:
+        listed = self._memory.instead("characters", path, _Listed)
+        return None if listed is None else Characters(self.folder / path, tuple(listed))
+
+    def _keep(self, path: str, listed: tuple[str, ...] | None) -> None:
+        single = listed and all(len(entry) == 1 for entry in listed)
+        self._memory.keep("characters", path, "".join(listed or ()) if single else listed)
