@@ -40,7 +40,8 @@ def _encode(value: Any) -> object:
     if isinstance(value, set | frozenset):
         return [_encode(item) for item in sorted(value)]
     if isinstance(value, Mapping):
-        if all(isinstance(key, str) for key in value):
+        # JSON's tables lose their order, which decides what a diagnostic or a file names first.
+        if all(isinstance(key, str) for key in value) and list(value) == sorted(value):
             return {key: _encode(item) for key, item in value.items()}
         return [_encode(pair) for pair in value.items()]
     if isinstance(value, tuple | list):

@@ -95,7 +95,10 @@ class RecordedFiles(ModelFiles):
         earlier = {file.path: file for file in (one.located(entry) for one in stored)}
         # A new file has taken the place of the old ones. Otherwise those are only not checked out.
         if here.keys() <= earlier.keys() and earlier:
-            live = [self._complete(here.get(path), earlier[path]) for path in {**here, **earlier}]
+            files = {path: self._complete(here.get(path), file) for path, file in earlier.items()}
+            # Where all that is here is whole, the rest may have been deleted, and so comes last.
+            order = {**here, **files} if self._partial.isdisjoint(here) else files
+            live = [files[path] for path in order]
         known = [f for f in live if f.path in earlier or not memory.away(f.path)]
         found = tuple(_Found.of(file, entry) for file in known if file.exists or earlier)
         memory.keep(question, entry, found or None)
