@@ -9,11 +9,13 @@ from confc.diagnostics import Report, in_file
 from confc.ir import Program
 from confc.outputs import render
 from confc.recall import Analysis, owners
+from confc.recall.memory import WITH_MODELS
 from confc.version import __version__
 from confc.words import brief, count, listing
 from confc.write import Conflict, Outcome, OutputFile, Watcher, record, write_files
 
 _LOOK = "see what would be lost with --check --diff"
+_WITH_FORCE = "pass --force where the models are, unless they are only ever on the target"
 _REBUILD = "run confc build, with the same arguments but without --check"
 
 
@@ -83,7 +85,7 @@ def _explain(conflict: Conflict, analysis: Analysis) -> tuple[str, str]:
     start = f"the build would replace or remove {path}, but"
     if conflict.reason == "away":
         message = f"{path} is to be a copy of a model's file that is not here"
-        return message, "build where the models are, and commit the record"
+        return message, WITH_MODELS
     if conflict.reason == "merged":
         message = f"{start} it comes from a merge, and may hold an edit"
         return message, f"{_LOOK}; if all of that is confc's, pass --force"
@@ -98,10 +100,13 @@ def _explain(conflict: Conflict, analysis: Analysis) -> tuple[str, str]:
         message = f"{start} {record.NAME} is damaged, and does not say that confc wrote it"
         return message, f"restore the record from git; or {_LOOK}, and then pass --force"
     message = f"{start} this spec's builds did not write it"
-    if not specs:
-        # The record also holds what was read of the models, so --force is no cure for its loss.
-        return message, f"if confc did, restore {record.NAME}; if not, move the file away"
-    return message, "move the file away, or pass --force to give it up"
+    if analysis.entries:
+        return message, "move the file away, or pass --force to give it up"
+    help = f"if confc did, restore {record.NAME}; or "
+    # It may hold ways round faults, which a build here could not find again.
+    return message, help + (
+        _WITH_FORCE if analysis.unknown else "move the file away, or pass --force"
+    )
 
 
 def _report_written(outcome: Outcome, analysis: Analysis, program: Program, report: Report) -> None:

@@ -3,20 +3,22 @@
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from confc.diagnostics import Report, in_file
+from confc.diagnostics import Refusal, Report, in_file
 from confc.ir import Deployment, Program
 from confc.pipeline import analyse, joined_schema
 from confc.recall import owners
 from confc.recall.files import RecordedFiles
-from confc.recall.memory import Memory, moved
+from confc.recall.memory import WITH_MODELS, Memory, moved
 from confc.version import __version__
 from confc.words import brief, listing
 from confc.write import record
 from confc.write.record import Entry, Record
 
-_WITH_MODELS = "build where the models are, and commit the record"
+# Among the writers, stands for a release that recorded no facts, until every target is rebuilt.
+_FACTLESS = "0"
 
 
 @dataclass
@@ -37,16 +39,30 @@ class Analysis:
         return [self.record.specs[name] for name in names if name in self.record.specs]
 
     @property
+    def writers(self) -> set[str]:
+        return {version for entry in self.entries for version in entry.writers or [_FACTLESS]}
+
+    @property
     def other_writers(self) -> str:
         """The other versions of confc that the files or the facts come from, in words."""
-        if others := sorted({v for entry in self.entries for v in entry.writers} - {__version__}):
-            return f"confc {listing(others)}"
-        return ""
+        others = sorted(self.writers - {__version__, _FACTLESS})
+        return f"confc {listing(others)}" if others else ""
 
     @property
     def factless(self) -> bool:
-        """Whether its last build was by a release that recorded nothing of the models."""
-        return bool(self.entries) and not any(entry.writers for entry in self.entries)
+        """Whether some files are from a release that recorded nothing of the models."""
+        return _FACTLESS in self.writers
+
+    @cached_property
+    def deployments(self) -> list[Deployment]:
+        targets = self.program.targets if self.program else ()
+        return [deployment for target in targets for deployment in target.deployments]
+
+    @cached_property
+    def unknown(self) -> list[str]:
+        """The models that are neither here nor in the record."""
+        paths = {d.model.path for d in self.deployments if d.model.info is None}
+        return sorted(filter(self.memory.away, paths))
 
     def revise(self, entry: Entry) -> Entry:
         """The spec's entry after the build. `entry` is read anew, under the folder's lock."""
@@ -55,8 +71,10 @@ class Analysis:
             earlier = self.memory.known if self.formerly else {}
             facts = {**earlier, **entry.facts, **facts}
         writers = {__version__}
-        if self.partial or self.memory.recalled:
-            writers = writers.union(entry.writers, *(one.writers for one in self.entries))
+        if self.partial:
+            writers |= entry.writers | self.writers
+        elif self.memory.recalled:
+            writers |= self.writers - {_FACTLESS}
         return Entry(entry.files, {key: fact for key, fact in facts.items() if fact}, writers)
 
 
@@ -84,9 +102,13 @@ def analyse_recalling(
             facts |= own | moved(own, os.path.dirname(old), os.path.realpath(spec.parent))
         memory = Memory(spec.parent, facts | stored.specs.get(owner, Entry()).facts)
         files = RecordedFiles(memory, _is_setting)
-        program = analyse(
-            spec, report, targets=targets, models=models, overrides=overrides, files=files
-        )
+        try:
+            program = analyse(
+                spec, report, targets=targets, models=models, overrides=overrides, files=files
+            )
+        except Refusal as refusal:
+            report.refuse(refusal)
+            return None, memory
         return program, memory
 
     formerly = unclaimed = owners.unclaimed(stored, spec, folder)
@@ -102,9 +124,8 @@ def analyse_recalling(
         program, folder, stored, owner, formerly, gone, memory, partial, bool(overrides)
     )
     if program:
-        deployments = [d for target in program.targets for d in target.deployments]
-        _report_recalled(found, deployments, report)
-        _report_unknown(found, deployments, report)
+        _report_recalled(found, report)
+        _report_unknown(found, report)
     return found
 
 
@@ -113,10 +134,10 @@ def _is_setting(key: str) -> bool:
     return bool(joined_schema().key(key).schema)
 
 
-def _report_recalled(analysis: Analysis, deployments: list[Deployment], report: Report) -> None:
+def _report_recalled(analysis: Analysis, report: Report) -> None:
     if not (recalled := analysis.memory.recalled):
         return
-    for deployment in deployments:
+    for deployment in analysis.deployments:
         model = deployment.model
         beside = model.path[: model.path.rfind("/") + 1]
         paths = model.path, model.params, *(beside + name for name in model.facts.external_data)
@@ -129,15 +150,13 @@ def _report_recalled(analysis: Analysis, deployments: list[Deployment], report: 
     if analysis.other_writers:
         message = f"{analysis.other_writers} read the models that are not here, and {__version__} "
         message += "may look for more in them"
-        report.note("record", message, _WITH_MODELS, in_file(analysis.folder / record.NAME))
+        report.note("record", message, WITH_MODELS, in_file(analysis.folder / record.NAME))
 
 
-def _report_unknown(analysis: Analysis, deployments: list[Deployment], report: Report) -> None:
+def _report_unknown(analysis: Analysis, report: Report) -> None:
     """Without what an earlier build read, this one would drop what that one made of it."""
     memory, at = analysis.memory, in_file(analysis.folder / record.NAME)
-    paths = (d.model.path for d in deployments if d.model.info is None)
-    unknown = sorted(filter(memory.away, set(paths)))
-    whole = not (analysis.partial or analysis.overridden)
+    unknown, whole = analysis.unknown, not (analysis.partial or analysis.overridden)
     if analysis.record.state == "newer" and unknown:
         message = f"{_absent(unknown)}, and the record was written by a newer confc"
         report.error("record", message, "upgrade confc", at)
@@ -145,16 +164,16 @@ def _report_unknown(analysis: Analysis, deployments: list[Deployment], report: R
         why = f"is from {other} and can't be read" if (other := analysis.other_writers) else ""
         message = f"{_absent(sorted(memory.lost) or unknown)}, and what the record says of that "
         message += why or "is damaged, or differs between the sides of a merge"
-        report.error("record", message, f"restore the record from git, or {_WITH_MODELS}", at)
+        report.error("record", message, f"restore the record from git, or {WITH_MODELS}", at)
     elif unknown and analysis.factless:
         message = f"{_absent(unknown)}, and an earlier release recorded nothing of the models; "
         message += "if it read them, a build here drops its ways round their faults"
-        help = f"{_WITH_MODELS}; if they are only ever on the target, one build here ends this"
+        help = f"{WITH_MODELS}; if they are only ever on the target, one whole build ends this"
         report.warning("record", message, help, at)
     elif unknown and whole and (dropped := list(filter(memory.away, memory.unasked("model")))):
         message = f"{_absent(unknown)}, and the record knows only "
         message += f"{listing(map(brief, dropped), most=4)}, which the spec no longer names"
-        help = f"if that is the same model, {_WITH_MODELS}: its ways round faults are lost here"
+        help = f"if that is the same model, {WITH_MODELS}: its ways round faults are lost here"
         report.warning("record", message, help, at)
 
 

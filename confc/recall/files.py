@@ -5,13 +5,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+from confc.diagnostics import Refusal, in_file
 from confc.models import Located, ModelError, ModelInfo, Sidecar
 from confc.models.characters import Characters
 from confc.models.contents import Contents
 from confc.models.detect import OTHER_FILES
 from confc.models.paths import CONVERTED
 from confc.models.sidecar import NAMES as SIDECARS
-from confc.recall.memory import Memory
+from confc.recall.memory import WITH_MODELS, Memory
 from confc.resolve.files import ModelFiles
 from confc.words import show
 from confc.write.record import digest
@@ -48,6 +49,7 @@ class _Found(NamedTuple):
 class _Beside(NamedTuple):
     name: str = ""  # none if the file there is about a neighbour
     values: tuple[tuple[str, object], ...] = ()
+    lists_characters: bool = False
 
 
 def _next_to(path: str, name: str) -> str:
@@ -102,7 +104,21 @@ class RecordedFiles(ModelFiles):
         known = [f for f in live if f.path in earlier or not memory.away(f.path)]
         found = tuple(_Found.of(file, entry) for file in known if file.exists or earlier)
         memory.keep(question, entry, found or None)
+        for file in live:
+            if file.exists and isinstance(info := self.read(file.path), ModelInfo):
+                self._ask_ahead(file, info)
         return live
+
+    def _ask_ahead(self, file: Located, info: ModelInfo) -> None:
+        """A file that no target loads today may be chosen later, where the models are not."""
+        self.sidecar(file.path)
+        if file.params and info.facts.has_weights:
+            self.weights_problem(file.params, 0)
+            if info.quantized:
+                self.has_scalars(file.params)
+        for name, least in info.facts.external_data.items():
+            self.size(_next_to(file.path, name))
+            self.weights_problem(_next_to(file.path, name), least)
 
     def _complete(self, file: Located | None, earlier: Located) -> Located:
         memory, path, params = self._memory, earlier.path, earlier.params
@@ -144,7 +160,8 @@ class RecordedFiles(ModelFiles):
             return Sidecar(file, values, {}) if earlier.name else None
         found = self._disk.sidecar(model)
         if isinstance(found, Sidecar):
-            memory.keep("sidecar", model, _Beside(found.file.name, tuple(found.values.items())))
+            beside = _Beside(found.file.name, tuple(found.values.items()), bool(found.characters))
+            memory.keep("sidecar", model, beside)
         else:
             some = not found and not all(memory.away(_next_to(model, name)) for name in SIDECARS)
             memory.keep("sidecar", model, _Beside() if some else None)
@@ -162,9 +179,10 @@ class _RecordedContents(Contents):
         if not (found := super().beside(model)):
             return None
         path = _next_to(model, found.file.name)
-        if recalled := self._recalled(path):
-            return found._replace(characters=recalled.listed)
-        self._keep(path, found.characters or None)
+        if not self._memory.away(path):
+            self._keep(path, found.characters or None)
+        elif self._memory.peek("sidecar", model, _Beside).lists_characters:
+            return found._replace(characters=self._required(path).listed)
         return found
 
     def listed_in(self, path: str) -> Characters:
@@ -178,11 +196,13 @@ class _RecordedContents(Contents):
         return found
 
     def listed_inside(self, model: str) -> Characters | None:
-        if self._memory.away(model):
-            return self._recalled(model)
-        found = super().listed_inside(model)
-        self._keep(model, found and found.listed)
-        return found
+        if not self._memory.away(model):
+            found = super().listed_inside(model)
+            self._keep(model, found.listed if found else ())
+            return found
+        if model in self._memory.recalled and (found := self._required(model)).listed:
+            return found
+        return None
 
     def listed_near(self, model: str, classes: int | None) -> Characters | None:
         name = self._memory.peek("near", model, str)
@@ -208,6 +228,13 @@ class _RecordedContents(Contents):
     def _recalled(self, path: str) -> Characters | None:
         listed = self._memory.instead("characters", path, _Listed)
         return None if listed is None else Characters(self.folder / path, tuple(listed))
+
+    def _required(self, path: str) -> Characters:
+        if not (found := self._recalled(path)):
+            message = f"{show(path)} is not here, and the record does not have its characters"
+            at = in_file(self.folder / path)
+            raise Refusal("record", message, WITH_MODELS, at)
+        return found
 
     def _keep(self, path: str, listed: tuple[str, ...] | None) -> None:
         single = listed and all(len(entry) == 1 for entry in listed)

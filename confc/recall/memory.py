@@ -16,6 +16,8 @@ from confc.write.record import digest
 # "pointer" is Git LFS's stand-in for a file.
 Presence = Literal["here", "pointer", "absent"]
 
+WITH_MODELS = "build where the models are, and commit the record"
+
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
 _LARGEST_POINTER = 1024
 

@@ -135,6 +135,36 @@ def test_characters_are_recorded_only_for_a_pipeline(project):
     assert "汉" not in Path(RECORD).read_text("utf-8")
 
 
+@pytest.mark.parametrize("side_file", [True, False])
+def test_a_pipeline_that_is_added_without_the_models_asks_for_them(project, side_file):
+    parts.text_recogniser(project / "rec")
+    if not side_file:
+        Path("rec/inference.yml").unlink()
+    text = ORT.replace("tiny.onnx", "rec").replace(".net", ".rec")
+    build(project, text)
+    shutil.rmtree("rec")
+    write_spec(project, text + f'emit = ["{"paddlex" if side_file else "rapidocr"}"]')
+    status, text = said("build")
+    assert status == 1 and text.startswith("error[record]") and "\n" not in text
+
+
+def test_a_file_that_no_target_chose_is_known_as_well_as_the_others(project):
+    shutil.copy("tiny.onnx", "net/inference.onnx")
+    Path("net/inference.yml").write_text("Global: {model_name: PP-OCRv4_mobile_det}")
+    build(project, ORT.replace("tiny.onnx", "net"))
+    Path("net").rename("kept")
+    without = tree(build(project, FAULTY))
+    assert "PP-OCRv4_mobile_det" in confc("explain").stdout
+    Path("kept").rename("net")
+    assert tree(build(project, FAULTY)) == without
+
+
+def test_a_lost_record_is_not_mended_by_force_where_the_models_are_not(built):
+    Path(RECORD).unlink()
+    status, text = said("build")
+    assert status == 1 and "restore .confc-record.json; or pass --force where the models" in text
+
+
 def test_tritons_copy_of_a_model_is_left_as_the_checkout_has_it(project):
     build(project, ORT + 'emit = ["triton"]\ntriton.backend = "onnxruntime"\n')
     copy, record = Path("generated/t/triton/net/1/model.onnx"), Path(RECORD).read_bytes()

@@ -130,4 +130,6 @@ def test_it_has_no_facts_so_a_build_without_the_model_warns(released):
     edit(Path("confc.toml"), "[defaults]", '[defaults]\nallow = ["model-not-found"]')
     status, text = said("build", "--strict")
     assert status == 1 and "warning[record]" in text
+    assert said("build", "--target", "b")[0] == 0
+    assert "warning[record]" in said("build", "--target", "a")[1]
     assert said("build")[0] == said("build", "--strict")[0] == 0
