@@ -2,9 +2,12 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 _LONGEST = 80
+_SHORTLIST, _MOST_LOOKED_AT = 12, 2000
 
 
 def show(value: object) -> str:
@@ -59,12 +62,39 @@ def nearest(word: str, choices: Iterable[str], most: int = 1, cutoff: float = 0.
     """The choices that `word` may be a misspelling of, best first."""
     import difflib
 
-    spelt = {choice.lower(): choice for choice in choices}
-    word = word[:_LONGEST].lower()
+    word, choices = word[:_LONGEST].lower(), tuple(choices)
+    spelt = {choice.lower(): choice for choice in _shortlist(word, choices)}
     # difflib scores swapped letters badly in short words, such as "gup" for "gpu".
     swapped = [choice for choice in spelt if sorted(choice) == sorted(word)]
     close = difflib.get_close_matches(word, spelt, most, cutoff)
     return [spelt[choice] for choice in dict.fromkeys(swapped + close)][:most]
+
+
+def _shortlist(word: str, choices: tuple[str, ...]) -> Iterable[str]:
+    """Of many choices, those that share the most runs of letters with the word; difflib is slow."""
+    if len(choices) <= _SHORTLIST * 4:
+        return choices
+    index, shared, left = _index(choices), Counter[str](), _MOST_LOOKED_AT
+    for having in sorted(
+        (index.get(run, []) for run in _runs(word)), key=len
+    ):  # the rare ones say most
+        shared.update(having[:left])
+        left = max(left - len(having), 0)
+    return [choice for choice, _ in shared.most_common(_SHORTLIST)]
+
+
+@lru_cache(maxsize=8)
+def _index(choices: tuple[str, ...]) -> dict[str, list[str]]:
+    index: dict[str, list[str]] = {}
+    for choice in choices:
+        for run in _runs(choice[:_LONGEST].lower()):
+            index.setdefault(run, []).append(choice)
+    return index
+
+
+def _runs(word: str) -> Iterable[str]:
+    padded = f"  {word}  "
+    return dict.fromkeys(padded[start : start + 3] for start in range(len(word) + 2))
 
 
 def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
