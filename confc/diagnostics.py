@@ -22,6 +22,7 @@ class Document(Protocol):
     """A file that can say where each of its values stands."""
 
     name: str
+    included: bool
 
     def span(self, path: KeyPath, on_key: bool) -> Span | None: ...
 
@@ -38,6 +39,11 @@ class Origin(NamedTuple):
     @property
     def written(self) -> bool:
         return self.document is not None and not self.note
+
+    @property
+    def included(self) -> bool:
+        """Whether it stands in a file that the spec includes."""
+        return self.document is not None and self.document.included
 
     @property
     def key(self) -> "Origin":
@@ -62,6 +68,8 @@ BUILT_IN = Origin(note="built-in")
 
 class _FixedSpan:
     """A document with positions known beforehand, such as those of a syntax error."""
+
+    included = False
 
     def __init__(self, name: str, at: Span | None) -> None:
         self.name, self.at = name, at
@@ -119,13 +127,14 @@ class Report:
     def __init__(self) -> None:
         self._found: dict[tuple[Severity, str, str, Origin], tuple[str, dict[str, None]]] = {}
         self._blamed: set[tuple[Document | None, KeyPath, str]] = set()
+        self._lifted: set[tuple[str, str]] = set()  # an entry of `allow`, and a deployment
         self.failed = False
 
     def add(
         self, severity: Severity, code: str, message: str, help: str, at: Origin, on: _About
     ) -> bool:
         """Record a diagnostic, unless its subject allows the code. Says whether it stands."""
-        if on is not None and is_allowed(code, on):
+        if on is not None and self.lifts(code, on):
             return False
         labels = on.labels if on is not None else ()
         _, touched = self._found.setdefault((severity, code, message, at), (help, {}))
@@ -146,6 +155,17 @@ class Report:
 
     def refuse(self, refusal: Refusal) -> None:
         self.error(refusal.code, refusal.message, refusal.help, refusal.at)
+
+    def lifts(self, code: str, on: "Target | Deployment") -> bool:
+        """Whether `allow` lifts this code, which would otherwise be raised there."""
+        if not is_allowed(code, on):
+            return False
+        entries = (code, code.partition("/")[0])
+        self._lifted.update((entry, label) for entry in entries for label in on.labels)
+        return True
+
+    def has_lifted(self, entry: str, on: "Deployment") -> bool:
+        return (entry, on.label) in self._lifted
 
     def blames(self, at: Origin, label: str) -> bool:
         """Whether an error about that deployment already points at that value."""

@@ -5,10 +5,12 @@ from functools import cache
 from pathlib import Path
 
 from confc import checks
+from confc.checks.allows import check_allows
 from confc.checks.effect import Effects
 from confc.checks.env import check_readers
 from confc.checks.names import check_names
 from confc.checks.outputs import check_orders, check_types
+from confc.checks.team import TeamRules
 from confc.diagnostics import Refusal, Report, UsageError
 from confc.ir import Program, Target, replace
 from confc.lower import lower
@@ -98,6 +100,9 @@ def analyse(
     for lowered in others if effects.pending else ():
         effects.follow(lowered, settle(lowered, Report()), selected=False)
     effects.report(report)
+    rules = TeamRules(spec, report)
+    rules.check(settled)
+    check_allows(spec, settled, rules.names, not (targets or models), report)
     arguments = (*(f"--set={text}" for text in overrides), *(f"--model={name}" for name in models))
     return program._replace(targets=tuple(job.target for job in jobs), arguments=arguments)
 

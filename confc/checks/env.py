@@ -21,7 +21,7 @@ def check_readers(targets: Sequence[Target], schema: SpecSchema, report: Report)
                 else:
                     unread.append((name, at, target))
     for name, at, target in unread:
-        if at not in read:
+        if at not in read and not at.included:
             code = f"unknown-flag/{name}"
             message = f"{name} is not read by {runtimes()[target.runtime].title}"
             help = f'remove it; if your own program reads it, allow = ["{code}"]'

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from confc.diagnostics import Report, Severity, is_allowed
+from confc.diagnostics import Report, Severity
 from confc.ir import Deployment, Version, replace
 from confc.models.info import Graph, OpUse
 from confc.models.onnx_graph import OPS
@@ -27,7 +27,7 @@ def check_kernels(deployment: Deployment, runtime: Runtime, report: Report) -> N
     if kernels.libraries in deployment.unknown:
         return
     for use, node, lack in _lacks(info.graph, kernels):
-        if not use.domain and use.opset < 7 and is_allowed("model-version", deployment):
+        if not use.domain and use.opset < 7 and report.lifts("model-version", deployment):
             continue  # that code once stood for all that such an opset lacks
         name = use.name if use.name.isprintable() and len(use.name) < 80 else brief(use.name)
         what = f"{name}{lack.detail} (node {brief(node)})"

@@ -64,7 +64,7 @@ class Outputs:
         for output in self.of(job):
             honoured = output.honours(job, deployment) if asked else ()
             asked = [name for name in asked if key(name).name not in honoured]
-        for name in asked:
+        for name in (name for name in asked if not deployment.origin_of(name).included):
             message = f"{name} has no effect: it reaches none of the files that emit asks for"
             help = 'add a language, such as "python", to emit; or remove the setting here'
             report.warning("no-effect", message, help, deployment.origin_of(name).key, deployment)

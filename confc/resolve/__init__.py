@@ -1,11 +1,12 @@
 """Settles what the spec left open: the file, the backend, the defaults, the ways round faults."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from confc.diagnostics import Origin, Report
 from confc.ir import Deployment, Model, Setting, Target, Version, replace
 from confc.lower import merge
-from confc.resolve.backends import choose_backend
+from confc.resolve.backends import Request, choose_backend, why_unfit
 from confc.resolve.dims import apply_dims
 from confc.resolve.faults import avoid_faults
 from confc.resolve.files import FileChoice, ModelFiles
@@ -31,6 +32,16 @@ def resolve(target: Target, runtime: Runtime, files: ModelFiles, report: Report)
         chosen = {**deployment.settings, "backend": Setting(backend, Origin())}
         return settled(apply_dims(replace(deployment, model=model, settings=chosen), Report()))
 
+    def with_others(deployment: Deployment) -> Iterator[Deployment]:
+        """With each other file that `format` alone would choose, on the same backend."""
+        backend, seen = deployment.settings["backend"].value, {deployment.model.dialect}
+        for model in deployment.model.others:
+            request = Request.of(deployment, model.dialect, schema)
+            fits = not why_unfit(runtime.joins(version), request, backend)
+            if fits and model.info and model.dialect not in seen:
+                yield with_file(deployment, model, backend)
+            seen.add(model.dialect)
+
     deployments = []
     for lowered in (d for d in target.deployments if d.unknown.isdisjoint(_DECIDING)):
         if (settings := expand_paths(lowered, schema, report)) is None:
@@ -46,7 +57,8 @@ def resolve(target: Target, runtime: Runtime, files: ModelFiles, report: Report)
             if schema.value_of(settings, "backend") == "auto":
                 settings["backend"] = Setting(backend[0], Origin(note="chosen automatically"))
             chosen = replace(deployment, settings=settings, model=file[0], reasons=reasons)
-            chosen = avoid_faults(apply_dims(chosen, report), runtime, settled, report)
+            others = partial(with_others, chosen)
+            chosen = avoid_faults(apply_dims(chosen, report), runtime, settled, others, report)
             placed = files.place(chosen)
             deployments.append(chosen if placed is chosen else settled(placed))
     # A way round a fault may need a variable, and a process has only one environment.

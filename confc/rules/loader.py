@@ -23,9 +23,9 @@ _TYPES |= {list: "a list", dict: "a table"}
 class Mistake(Problem):
     """What is wrong with a value. `path` leads to it, and grows on the way out."""
 
-    def __init__(self, message: str, help: str, *path: str | int) -> None:
+    def __init__(self, message: str, help: str, *path: str | int, code: str = "bad-value") -> None:
         super().__init__(message, help)
-        self.path = path
+        self.path, self.code = path, code
 
 
 class TableError(Exception):
@@ -93,7 +93,7 @@ def _convert_row(kind: Any, table: dict[str, Any], vocabulary: Any) -> Any:
         fields[name] = under(name, convert, kind.__annotations__[name], value, vocabulary)
     for name in kind._fields:
         if name not in fields and name not in kind._field_defaults:
-            raise Mistake(f"{name} is missing", "add it")
+            raise Mistake(f"{name} is missing", "add it", code="missing-key")
     row = kind(**fields)
     if hasattr(row, "check"):
         row.check(vocabulary)
@@ -117,5 +117,6 @@ def expect(kind: type[T], value: Any) -> T:
 
 def one_of(known: Collection[str], word: Any, noun: str) -> str:
     if expect(str, word) not in known:
-        raise Mistake(f"unknown {noun} {brief(word)}", suggest(word, known))
+        code = "unknown-key" if noun == "key" else "bad-value"
+        raise Mistake(f"unknown {noun} {brief(word)}", suggest(word, known), code=code)
     return str(word)

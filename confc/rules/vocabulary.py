@@ -24,6 +24,8 @@ class Code(NamedTuple):
     means: str
     allow: bool = False
     detail: str = ""
+    parts: tuple[str, ...] = ()
+    elsewhere: bool = False
 
 
 CODES = read_table(TABLES / "diagnostics.toml", dict[str, Code])

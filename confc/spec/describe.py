@@ -23,11 +23,11 @@ def describe(schema: Schema) -> str:
         return listing(map(show, schema["enum"]), "or", 24)
     if "anyOf" in schema:
         return ", or ".join(map(describe, schema["anyOf"]))
-    types = _types(schema)
-    if types == ["array"] and "items" in schema:
+    kinds = types(schema)
+    if kinds == ["array"] and "items" in schema:
         least = "a list that is not empty" if schema.get("minItems") else "a list"
         return f"{least}, each item {describe(schema['items'])}"
-    words = listing((_TYPES[name] for name in types), "or")
+    words = listing((_TYPES[name] for name in kinds), "or")
     low, high = schema.get("minimum"), schema.get("maximum")
     if low is not None and high is not None and high < 2**31 - 1:
         return f"{words} from {low} to {high}"
@@ -38,26 +38,26 @@ def describe(schema: Schema) -> str:
     return f"{words} that is not empty" if schema.get("minLength") else words
 
 
-def _types(schema: Schema) -> list[str]:
+def types(schema: Schema) -> list[str]:
     named = (option.get("type", []) for option in (schema, *schema.get("anyOf", ())))
     return [name for each in named for name in ([each] if isinstance(each, str) else each)]
 
 
 def help_for(name: str, value: Any, schema: Schema) -> str:
     """The help for a value that `schema` refuses."""
-    types = _types(schema)
+    kinds = types(schema)
     for boolean, words in _BOOLEAN_WORDS.items():
-        if "boolean" in types and str(value).lower() in words:
+        if "boolean" in kinds and str(value).lower() in words:
             return f"write {name} = {boolean}"
     if isinstance(value, str):
         digits = value.removeprefix("-").replace(".", "", 1)
-        if {"integer", "number"} & set(types) and digits.isascii() and digits.isdigit():
+        if {"integer", "number"} & set(kinds) and digits.isascii() and digits.isdigit():
             return f"write the number without quotes: {name} = {value}"
         if close := nearest(value, [*choices(schema), *schema.get("x-spellings", ())], cutoff=0.6):
             return f"did you mean {show(schema.get('x-spellings', {}).get(close[0], close[0]))}?"
-    if isinstance(value, float) and value.is_integer() and "integer" in types:
+    if isinstance(value, float) and value.is_integer() and "integer" in kinds:
         return f"write it without a decimal point: {brief(int(value))}"
-    if "array" in types and "string" not in types and isinstance(value, str):
+    if "array" in kinds and "string" not in kinds and isinstance(value, str):
         return f"put it in brackets: {name} = [{brief(value)}]"
     if schema.get("examples"):
         return f"for example: {name} = {show(schema['examples'][0])}"

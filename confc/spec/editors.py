@@ -4,6 +4,10 @@ import re
 
 from confc.spec.schema import Schema, SpecSchema, choices
 
+_TEST = {"$ref": "#/$defs/test"}
+_PLAIN = {"type": ["string", "number", "boolean"]}
+_VERSION = {"type": "string", "description": "A version of the target's runtime, itself included."}
+
 
 def editor_schema(spec: SpecSchema) -> Schema:
     """Each layer stands once, under `$defs`, and an enum also takes every spelling in any case."""
@@ -18,8 +22,26 @@ def editor_schema(spec: SpecSchema) -> Schema:
     top["models"]["additionalProperties"] = {"$ref": "#/$defs/model"}
     top["targets"]["additionalProperties"] = {"$ref": "#/$defs/target"}
     target["properties"]["models"]["additionalProperties"] = {"$ref": "#/$defs/model"}
+    rule = top["rules"]["items"]["properties"]
+    bounds = {"since": _VERSION, "until": _VERSION}
+    names = _questions({name: bool(key.table) for name, key in spec.askable.items()})
+    rule["when"] |= names | {"properties": names["properties"] | bounds}
+    tests = {"not": _TEST, "set": {"type": "boolean"}, "above": _PLAIN, "below": _PLAIN, **bounds}
+    operators = {"type": "object", "properties": tests, "additionalProperties": False}
+    layers["test"] = {"anyOf": [_PLAIN, {"type": "array", "items": _PLAIN}, operators]}
     draft = "https://json-schema.org/draft/2020-12/schema"
     return {"$schema": draft, **schema, "$defs": layers | shared}
+
+
+def _questions(keys: dict[str, bool]) -> Schema:
+    """The names in a rule's `when`, in quotes or nested. True marks an open table."""
+    properties = {name: {"type": "object"} if table else _TEST for name, table in keys.items()}
+    for head in dict.fromkeys(name[: m.start()] for name in keys for m in re.finditer(r"\.", name)):
+        inside = {name[len(head) + 1 :]: keys[name] for name in keys if name.startswith(f"{head}.")}
+        properties[head] = _questions(inside)
+    entries = {f"^{re.escape(name)}\\.": _TEST for name, table in keys.items() if table}
+    closed = {"type": "object", "additionalProperties": False}
+    return closed | {"properties": properties, "patternProperties": entries}
 
 
 def _lenient(schema: Schema) -> Schema:

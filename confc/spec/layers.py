@@ -23,6 +23,12 @@ class Assignment(TomlText):
         super().__init__("--set", text)
 
 
+class Included(TomlText):
+    """A file that other specs may share, and of which this one may need only a part."""
+
+    included = True
+
+
 @dataclass
 class Section:
     """The defaults, a model, a target or a cell: what each file says of it, the lowest first."""
@@ -31,6 +37,7 @@ class Section:
     layers: list[Settings] = field(default_factory=list)
     cells: dict[str, "Section"] = field(default_factory=dict)
     broken: bool = False  # something other than a table was written here
+    own: bool = False  # the spec itself speaks of it, and not only its includes
 
 
 class Override(NamedTuple):
@@ -52,6 +59,7 @@ class Spec:
     targets: dict[str, Section] = field(default_factory=dict)
     overrides: list[Override] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
+    rules: list[Setting] = field(default_factory=list)  # of each file, as they were parsed
 
 
 def is_override(origin: Origin) -> bool:
@@ -91,6 +99,7 @@ class _Reader:
         if type(data.get("spec")) is int and data["spec"] > 1:
             message = "this spec is of a later format version than 1, which this confc reads"
             raise Refusal("bad-value", message, "upgrade confc", Origin(toml, ("spec",)))
+        rules = data.pop("rules", None)  # the loader of rows checks these
         data = validated(data, toml, self.spec.schema, self.report)
         includes = data.pop("include", [])
         if includes is REFUSED:
@@ -103,6 +112,8 @@ class _Reader:
                 self.report.refuse(refusal)
                 self.whole = False
         _add(self.spec, data, toml)
+        if rules is not None:
+            self.spec.rules.append(Setting(rules, Origin(toml, ("rules",))))
 
     def include(self, path: Path, includers: tuple[Path, ...], at: Origin) -> None:
         real = os.path.realpath(path)
@@ -115,7 +126,7 @@ class _Reader:
             message = f"includes nest deeper than the limit of {limits.MAX_INCLUDE_DEPTH} levels"
             raise Refusal("limit", message, "include the files side by side instead", at)
         try:
-            toml = TomlText.read(path)
+            toml = Included.read(path)
         except OSError as error:
             message = f"can't open {path}: {error.strerror}"
             help = "the path of an include is relative to the file that includes it"
@@ -166,6 +177,7 @@ def _add_sections(sections: dict[str, Section], tables: Any, schema: Schema, at:
 
 
 def _add_section(section: Section, table: Any, schema: Schema, at: Origin) -> None:
+    section.own |= not at.included
     if table is REFUSED:
         section.broken = True
         return
@@ -192,9 +204,10 @@ def _flatten(table: Any, schema: Schema, prefix: str, toml: Any, path: KeyPath) 
 def _add_override(spec: Spec, assignment: str, report: Report) -> None:
     toml, data = _parse_override(assignment)
     own = Spec(spec.path, spec.schema, spec.origin, Section(Origin(toml)))
-    if "include" in data:
-        at = Origin(toml, ("include",)).key
-        raise Refusal("unknown-key", "--set can't add an include", "write it in the spec", at)
+    for key, what in ("include", "an include"), ("rules", "a rule"):
+        if key in data:
+            at = Origin(toml, (key,)).key
+            raise Refusal("unknown-key", f"--set can't add {what}", "write it in the spec", at)
     if (name := next(iter(data), "")) in spec.schema.root["properties"]["defaults"]["properties"]:
         help = f"start with its layer: defaults.{name}, targets.NAME.{name} or models.NAME.{name}"
         raise Refusal("unknown-key", f"{name} needs a layer", help, Origin(toml, (name,)).key)

@@ -6,6 +6,8 @@ MAX_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 32
 MAX_INCLUDE_DEPTH = 16
 MAX_DEPLOYMENTS = 100_000
+MAX_RULES = 10_000
+MAX_RULE_CHECKS = 2_000_000  # rules times deployments
 
 # Strings and comments. An unclosed one takes all that it can, so that nothing is scanned twice.
 _INERT = re.compile(

@@ -48,11 +48,13 @@ class _Scanner:
     def header(self) -> KeyPath:
         brackets = 2 if self.text.startswith("[[", self.at) else 1
         self.at += brackets
+        start = self.at
         path = self.key(())
+        end = self.at
         self.at += brackets
         if brackets == 2:
             self.last_item[path] = index = self.last_item.get(path, -1) + 1
-            self.found[(*path, index)] = self.found[path]
+            self.found[(*path, index)] = Extent((start, end), None)
             path = (*path, index)
         return path
 

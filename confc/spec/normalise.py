@@ -35,14 +35,14 @@ def normalise(value: Any, schema: Schema, path: KeyPath, toml: TomlText, report:
     if isinstance(value, list):
         items = child_schema(schema, 0)
         return [normalise(item, items, (*path, i), toml, report) for i, item in enumerate(value)]
-    if problem := _problem(value, schema):
+    if problem := value_problem(value, schema):
         name = show_key([part for part in path if isinstance(part, str)][-1:])
         report.error("bad-value", f"{name} {problem[0]}", problem[1], Origin(toml, path))
         return REFUSED
-    return _respell(value, schema) if isinstance(value, str) else value
+    return respell(value, schema) if isinstance(value, str) else value
 
 
-def _problem(value: object, schema: Schema) -> tuple[str, str] | None:
+def value_problem(value: object, schema: Schema) -> tuple[str, str] | None:
     if isinstance(value, str):
         return _bad_text(value, _NOT_TEXT if schema.get("x-kind") == "text" else _CONTROL)
     if isinstance(value, float) and not math.isfinite(value):
@@ -58,7 +58,7 @@ def _bad_text(text: str, forbidden: re.Pattern[str]) -> tuple[str, str] | None:
     return None
 
 
-def _respell(text: str, schema: Schema) -> str:
+def respell(text: str, schema: Schema) -> str:
     words = choices(schema)
     if not words or text in words:
         return text

@@ -5,7 +5,7 @@ Beside the standard keywords, the files use these:
     x-concerns   the condition under which a setting, or a table of them, concerns a deployment
     x-spellings  other names for the values of an enum
     x-words      the list of words, such as "backend", to which libraries and outputs add
-    x-kind       "size", "path", "shapes", "dim", or "text" (which may hold control characters)
+    x-kind       "size", "time", "path", "shapes", "dim", or "text" (may hold control characters)
     x-adds       a list that layers add to instead of replacing
     x-expected   what a value must be, in words, where the keywords would say it badly
     x-default    the default in words, where confc works it out
@@ -81,10 +81,11 @@ class SpecSchema:
         self._follow = cache(self._resolve)
         self.key = lru_cache(maxsize=4096)(self._key)
         settings = self._file("settings.json")["properties"]
+        of_targets = self._file("spec.json")["$defs"]["targetKeys"]["properties"]
         for extension in extensions:
             settings.update({name: {"$ref": f"{name}.json"} for name in extension.schemas})
             for name, options in extension.concerns.items():
-                _add_options(settings[name].setdefault("x-concerns", []), options)
+                _add_options((of_targets | settings)[name].setdefault("x-concerns", []), options)
         self.root = self._follow("spec.json", "")
         groups = {
             "model": self._follow("spec.json", "/$defs/modelKeys"),
@@ -96,6 +97,12 @@ class SpecSchema:
         self.keys = {key.name: key for key in keys}
         extends = self._follow("spec.json", "/$defs/target")["properties"]["extends"]
         self.keys["extends"] = Key("extends", extends, (), "target")
+        # Those that a team's rule may ask about.
+        self.askable = {
+            name: key
+            for name, key in self.keys.items()
+            if key.group != "model" or name == "architecture"
+        }
         self._embedded = {w: held for e in self._extensions for w, held in e.languages.items()}
         self.defaults = {name: key.default for name, key in self.keys.items()}
 

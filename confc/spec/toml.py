@@ -15,9 +15,12 @@ from confc.text import decode
 
 
 class TomlText:
+    included = False
+
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self._lines: dict[int, str] = {}  # one copy of each, however many spans lie in it
 
     @classmethod
     def read(cls, path: Path) -> "TomlText":
@@ -83,4 +86,6 @@ class TomlText:
         first = self._line_starts[line - 1]
         last = self._line_starts[line] - 1 if line < len(self._line_starts) else len(self.text)
         width = max(min(end, last) - start, 1)
-        return Span(line, start - first + 1, width, self.text[first:last])
+        if line not in self._lines:
+            self._lines[line] = self.text[first:last]
+        return Span(line, start - first + 1, width, self._lines[line])

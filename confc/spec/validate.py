@@ -51,6 +51,10 @@ def _validator(spec: SpecSchema) -> Validator:
     return validator
 
 
+def is_valid(value: object, schema: Schema, spec: SpecSchema) -> bool:
+    return _validator(spec).evolve(schema=schema).is_valid(value)  # type: ignore[arg-type]
+
+
 def validated(data: _Table, toml: TomlText, spec: SpecSchema, report: Report) -> _Table:
     """The data in its one spelling, with REFUSED in the place of each wrong value."""
     data = dict(normalise(data, spec.root, (), toml, report))
@@ -140,6 +144,8 @@ def _meant(name: str, schema: Schema, spec: SpecSchema) -> tuple[str | None, str
     for key in spec.keys.values():
         if name == key.name.partition(".")[0]:
             return None, f"{name} belongs in {_HOMES[key.group]}"
+    if name == "rules":
+        return None, "each rule is a table of its own, under the header [[rules]]"
     if name in spec.root["properties"] and name not in ("models", "targets", "defaults"):
         return None, f"{name} belongs at the top of the spec, before the first [table]"
     if close := nearest(name, known):

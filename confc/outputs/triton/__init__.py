@@ -96,4 +96,5 @@ def _check_delay(deployment: Deployment, report: Report) -> None:
         help = "give its first dimension a range in dims, or set triton.max_batch; "
         help += "if it can't be batched, keep the delay to the other models"
         at = deployment.at("triton.queue_delay").key
-        report.error("no-effect", message, help, at, deployment)
+        if not at.included:
+            report.error("no-effect", message, help, at, deployment)

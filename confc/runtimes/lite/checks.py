@@ -1,6 +1,6 @@
 """Places, passes, ops and .nb files that Paddle Lite would abort on, ignore or get wrong."""
 
-from confc.diagnostics import Report, is_allowed
+from confc.diagnostics import Report
 from confc.ir import Deployment
 from confc.runtimes.lite import kernels, passes, registry
 from confc.runtimes.lite.backend import LiteFacts
@@ -140,7 +140,7 @@ def _check_ops(ops: frozenset[str], deployment: Deployment, lite: Registry, repo
     facts = ConfigFacts.of(deployment)
     places, running = facts.inner_places, passes.running(facts.steps)
     available = kernels.ops_at(lite, places, LiteFacts.of(deployment).hardware.drivers)
-    needed = [op for op in ops if not is_allowed(f"no-kernel/{op}", deployment)]
+    needed = [op for op in ops if not report.lifts(f"no-kernel/{op}", deployment)]
     found = kernels.coverage(needed, available, running)
     at = deployment.at(KEY)
     written = deployment.written(KEY)
