@@ -179,6 +179,11 @@ def _check_nb(deployment: Deployment, report: Report) -> None:
     if converter and parse_version(converter) != deployment.shared.version:
         message = f"the .nb was converted by Lite {converter}, but the runtime is Lite {version}"
         report.warning("model-version", message, again, at, deployment)
+    elif not converter and (info := deployment.model.info):
+        made = f"the .nb was converted by {info.version}, a build that is no release"
+        message = f"{made}, so Lite {version} may lack its kernels and abort"
+        help = f'{again}, or if the runtime is that same build, add allow = ["model-version"]'
+        report.warning("model-version", message, help, at, deployment)
     found, failed = {place.target for place in facts.nb_places}, False
     if foreign := sorted(found - facts.nb_allowed):
         made = f"the .nb was made for {listing(foreign)}"

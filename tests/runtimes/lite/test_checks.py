@@ -86,3 +86,12 @@ def test_a_script_is_written_only_where_there_is_something_to_convert(tmp_path):
     assert not (
         harness.build(tmp_path / "b", spec(LITE, models=X86_NB)) / "t" / "app_to_nb.sh"
     ).exists()
+
+
+def test_a_nb_from_a_build_between_releases_is_warned_of(tmp_path):
+    data = X86_NB.read_bytes()
+    (tmp_path / "net.nb").write_bytes(data[:2] + b"b92e8c4".ljust(16, b"\0") + data[18:])
+    (found,) = harness.check(tmp_path, spec(LITE, models=["net.nb"]))
+    assert (found["severity"], found["code"]) == ("warning", "model-version")
+    assert "b92e8c4" in found["message"]
+    assert harness.check(tmp_path, spec(LITE, 'allow = ["model-version"]', ["net.nb"])) == []
