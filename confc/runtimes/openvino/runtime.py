@@ -39,7 +39,8 @@ class OpenVino(Runtime):
     def derive(self, deployment: Deployment) -> CoreFacts:
         device, precision = deployment["openvino.device"], deployment["precision"]
         half = precision == "fp16" or device.startswith("NPU")
-        names, refused = OpenVinoFacts.of(deployment).properties, _REFUSED.get(device, ())
+        names = OpenVinoFacts.of(deployment).properties
+        refused = _REFUSED.get(device.partition(".")[0], ())
         shaped = OpenVinoFacts.of(deployment).ov_shapes or ()
         rankless = (t for t in deployment.model.declared.values() if t.shape is None)
         info, given = deployment.model.info, deployment.model.declared.values()
