@@ -16,7 +16,9 @@ class Stream:
         self._stream = stream or open(os.devnull, "w")  # noqa: SIM115
         self.error: OSError | None = None
         if isinstance(self._stream, io.TextIOWrapper):  # a terminal may lack some character
-            self._stream.reconfigure(errors="backslashreplace")
+            # On Windows a pipe gets a code page, where a console gets UTF-8.
+            encoding = "utf-8" if sys.platform == "win32" else None
+            self._stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
     def write(self, text: str) -> int:
         self._try(self._stream.write, text)

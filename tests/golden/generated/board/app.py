@@ -33,6 +33,7 @@ _spec_net = types.SimpleNamespace(
     # What confc knows of this model on this backend.
     after_fork="raises",
     takes_empty=False,
+    narrow_paths=True,
 )
 
 
@@ -525,7 +526,8 @@ class _Setup(types.SimpleNamespace):
                 setattr(self, name, int(value))
 
     def path(self, path: str) -> str:
-        return os.path.join(self.root, path)
+        path = os.path.join(self.root, path)
+        return _in_ascii(path) if self.narrow_paths else path
 
     def info(self) -> dict[str, _t.Any]:
         keys = "device", "backend", "engine", "precision", "threads"
@@ -546,6 +548,8 @@ def _prepare(setup: _Setup) -> _t.Any:
     lite = _import_runtime()
     _check_machine(lite, setup)
     setup.stamps = {path: _stamp(path) for path in _check_files(setup)}
+    if setup.narrow_paths:
+        _check_spelling(setup)
     return lite
 
 
@@ -888,6 +892,42 @@ def _check_weights(setup: _Setup, path: str, wanted: list[_t.Any]) -> None:
             why = f"is another model's: a tensor is {dtype}, not {named}"
             _suspect(setup, path, why)
     _check_finished(setup, path, [start])
+
+
+def _in_ascii(path: str) -> str:
+    """Another spelling of the path, if the runtime would misread this one."""
+    if sys.platform == "win32" and _is_misread(path):
+        import ctypes
+
+        folder, rest = os.path.split(path)  # a file's short name would lose its suffix
+        while not os.path.isdir(folder) and os.path.basename(folder):
+            folder, name = os.path.split(folder)
+            rest = os.path.join(name, rest)
+        short = ctypes.create_unicode_buffer(folder, 32768)
+        ctypes.windll.kernel32.GetShortPathNameW(folder, short, len(short))
+        spellings = [os.path.join(short.value, rest)]
+        with contextlib.suppress(ValueError):  # for another drive
+            spellings.append(os.path.relpath(path))
+        path = next((one for one in spellings if one.isascii()), path)
+    return path
+
+
+def _is_misread(path: str) -> bool:
+    """The runtime hands UTF-8 to calls that expect the system's code page."""
+    if sys.platform == "win32" and not path.isascii():
+        import ctypes
+
+        return bool(ctypes.windll.kernel32.GetACP() != 65001)
+    return False
+
+
+def _check_spelling(setup: _Setup) -> None:
+    for path in filter(None, [setup.model, setup.params]):
+        if _is_misread(path):
+            raise DeploymentError(
+                f"on Windows, Paddle Lite can't open {path}, since that is not "
+                "ASCII. Rename or move it, or turn on Windows's option for UTF-8."
+            )
 
 
 net = _Loader(_spec_net, _configure_net)

@@ -1116,6 +1116,17 @@ inline void Start() {
 
 inline std::filesystem::path FsPath(const std::string& path) { return path; }
 
+inline std::string Utf8(const std::filesystem::path& path) {
+  const auto text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
+// A variable of the environment, in UTF-8.
+inline std::optional<std::string> Variable(const char* name) {
+  if (const char* value = std::getenv(name)) return value;
+  return std::nullopt;
+}
+
 // So many bytes of a file, or those that there are.
 inline std::string Read(const std::string& path, std::int64_t at, std::int64_t count) {
   count = (std::min)(count, confc_stamp_of_(path.c_str()).size - at);
@@ -1407,13 +1418,12 @@ inline std::string Setup::Path(const std::string& path) const {
 
 // Puts the caller's values in place of the spec's.
 inline void Apply(const Options& options, Setup& setup) {
-  const char* from_env = std::getenv("CONFC_ROOT");
-  const std::string root = options.root.empty() && from_env ? from_env : options.root;
+  const std::string root = options.root.empty() ? Variable("CONFC_ROOT").value_or("") : options.root;
   // Absolute, since clones and the runtime open files later.
   std::error_code error;
-  const auto whole = (root.empty() ? std::filesystem::current_path(error)
-                                   : std::filesystem::absolute(FsPath(root), error)).u8string();
-  setup.root = error ? root : std::string(whole.begin(), whole.end());
+  const auto whole = root.empty() ? std::filesystem::current_path(error)
+                                  : std::filesystem::absolute(FsPath(root), error);
+  setup.root = error ? root : Utf8(whole);
   if (!options.cache_dir.empty()) setup.cache_dir = options.cache_dir;
   for (std::string* path : {&setup.model, &setup.params, &setup.cache_dir}) {
     if (!path->empty()) *path = setup.Path(*path);

@@ -36,6 +36,7 @@ _spec_net = types.SimpleNamespace(
     # What confc knows of this model on this backend.
     after_fork="keeps",
     takes_empty=False,
+    narrow_paths=True,
     cache_key="fdeef48b3aa79f8d",
     cache_use="optional",
 )
@@ -562,7 +563,8 @@ class _Setup(types.SimpleNamespace):
         self.cache_dir = cache_dir and self.path(cache_dir)
 
     def path(self, path: str) -> str:
-        return os.path.join(self.root, path)
+        path = os.path.join(self.root, path)
+        return _in_ascii(path) if self.narrow_paths else path
 
     def info(self) -> dict[str, _t.Any]:
         keys = "device", "backend", "engine", "precision", "threads"
@@ -584,6 +586,8 @@ def _prepare(setup: _Setup) -> _t.Any:
     _check_machine(paddle, setup)
     setup.stamps = {path: _stamp(path) for path in _check_files(setup)}
     setup.cache = _cache_folder(paddle, setup)
+    if setup.narrow_paths:
+        _check_spelling(setup)
     return paddle
 
 
@@ -723,6 +727,9 @@ def _signals_kept() -> _t.Iterator[None]:
     import ctypes
     import signal
 
+    if os.name != "posix":  # a spec that names no platform may be run anywhere
+        yield
+        return
     # Python's own calls miss the handlers of libraries, and need the main thread.
     sigaction, kept = ctypes.CDLL(None).sigaction, []
     for number in range(1, 32):
@@ -982,6 +989,46 @@ def _check_weights(setup: _Setup, path: str, wanted: list[_t.Any]) -> None:
     _check_finished(setup, path, [start])
 
 
+def _in_ascii(path: str) -> str:
+    """Another spelling of the path, if the runtime would misread this one."""
+    if sys.platform == "win32" and _is_misread(path):
+        import ctypes
+
+        folder, rest = os.path.split(path)  # a file's short name would lose its suffix
+        while not os.path.isdir(folder) and os.path.basename(folder):
+            folder, name = os.path.split(folder)
+            rest = os.path.join(name, rest)
+        short = ctypes.create_unicode_buffer(folder, 32768)
+        ctypes.windll.kernel32.GetShortPathNameW(folder, short, len(short))
+        spellings = [os.path.join(short.value, rest)]
+        with contextlib.suppress(ValueError):  # for another drive
+            spellings.append(os.path.relpath(path))
+        path = next((one for one in spellings if one.isascii()), path)
+    return path
+
+
+def _is_misread(path: str) -> bool:
+    """The runtime hands UTF-8 to calls that expect the system's code page."""
+    if sys.platform == "win32" and not path.isascii():
+        import ctypes
+
+        return bool(ctypes.windll.kernel32.GetACP() != 65001)
+    return False
+
+
+def _check_spelling(setup: _Setup) -> None:
+    if setup.cache and _is_misread(setup.cache):
+        with contextlib.suppress(OSError):  # a short name needs a folder that exists
+            os.makedirs(setup.cache_dir, exist_ok=True)
+        setup.cache = _in_ascii(setup.cache)
+    for path in filter(None, [setup.model, setup.params, setup.cache]):
+        if _is_misread(path):
+            raise DeploymentError(
+                f"on Windows, Paddle Inference can't open {path}, since that is not "
+                "ASCII. Rename or move it, or turn on Windows's option for UTF-8."
+            )
+
+
 # --- The cache ---
 
 
@@ -1032,6 +1079,8 @@ def _leave_cache(setup: _Setup, why: object) -> None:
         with _explained(setup):
             setup.scratch = tempfile.TemporaryDirectory(prefix="confc-")
         setup.cache = setup.scratch.name
+        if setup.narrow_paths:
+            setup.cache = _in_ascii(setup.cache)
 
 
 @contextlib.contextmanager

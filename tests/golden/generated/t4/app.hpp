@@ -1205,6 +1205,17 @@ inline void Start() {
 
 inline std::filesystem::path FsPath(const std::string& path) { return path; }
 
+inline std::string Utf8(const std::filesystem::path& path) {
+  const auto text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
+// A variable of the environment, in UTF-8.
+inline std::optional<std::string> Variable(const char* name) {
+  if (const char* value = std::getenv(name)) return value;
+  return std::nullopt;
+}
+
 // So many bytes of a file, or those that there are.
 inline std::string Read(const std::string& path, std::int64_t at, std::int64_t count) {
   count = (std::min)(count, confc_stamp_of_(path.c_str()).size - at);
@@ -1501,14 +1512,13 @@ inline void LeaveCache(Setup& setup, const char* why) {
     fs::permissions(folder, fs::perms::owner_all, error);
   } else {
     throw DeploymentError(setup.Label() + ": can't write to " + setup.cache + " or " +
-                          temporary.string() + ". Pass a writable cache_dir.");
+                          Utf8(temporary) + ". Pass a writable cache_dir.");
   }
   setup.scratch = std::shared_ptr<void>(nullptr, [folder](void*) {
     std::error_code ignored;
     fs::remove_all(folder, ignored);
   });
-  const auto name = folder.u8string();
-  setup.cache.assign(name.begin(), name.end());
+  setup.cache = Utf8(folder);
 }
 
 // Does this while the cache holds only whole files, and then vouches for what it has added.
@@ -1702,13 +1712,12 @@ inline std::string Setup::Path(const std::string& path) const {
 
 // Puts the caller's values in place of the spec's.
 inline void Apply(const Options& options, Setup& setup) {
-  const char* from_env = std::getenv("CONFC_ROOT");
-  const std::string root = options.root.empty() && from_env ? from_env : options.root;
+  const std::string root = options.root.empty() ? Variable("CONFC_ROOT").value_or("") : options.root;
   // Absolute, since clones and the runtime open files later.
   std::error_code error;
-  const auto whole = (root.empty() ? std::filesystem::current_path(error)
-                                   : std::filesystem::absolute(FsPath(root), error)).u8string();
-  setup.root = error ? root : std::string(whole.begin(), whole.end());
+  const auto whole = root.empty() ? std::filesystem::current_path(error)
+                                  : std::filesystem::absolute(FsPath(root), error);
+  setup.root = error ? root : Utf8(whole);
   if (!options.cache_dir.empty()) setup.cache_dir = options.cache_dir;
   for (std::string* path : {&setup.model, &setup.params, &setup.cache_dir}) {
     if (!path->empty()) *path = setup.Path(*path);
