@@ -152,7 +152,8 @@ std::string Do(const std::string& verb, const Words& words) {
 
 int main() {
   for (std::string line; std::getline(std::cin, line);) {
-    const Words words = Split(line, ' ');
+    const bool is_path = line.rfind("chdir ", 0) == 0;  // which may hold spaces
+    const Words words = is_path ? Words{"chdir", line.substr(6)} : Split(line, ' ');
     try {
       reply("ok", Do(words[0], {words.begin() + 1, words.end()}).c_str());
     } catch (const app::InputError& error) {

@@ -147,6 +147,10 @@ def getenv(name):
     return os.environ.get(name, "unset")
 
 
+def setenv(word):
+    os.environ.update([word.split("=")])
+
+
 def unsetenv(name):
     del os.environ[name]
 

@@ -96,7 +96,9 @@ def _options(folder: Path) -> dict[str, str]:
     return {
         "LD_LIBRARY_PATH": str(folder / "libs"),  # under a sanitizer, dlopen ignores the rpath
         "LSAN_OPTIONS": f"suppressions={folder / 'leaks.txt'}:print_suppressions=0",
-        "ASAN_OPTIONS": "alloc_dealloc_mismatch=0",  # Paddle's new IR mixes malloc with delete
+        # Paddle's new IR mixes malloc with delete. And the sanitizer can crash in its own list of
+        # a thread's variables, if that thread ends as the process does.
+        "ASAN_OPTIONS": "alloc_dealloc_mismatch=0:intercept_tls_get_addr=0",
         # It can't see how the runtimes, which were built without it, order their own threads.
         "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:halt_on_error=1",
         "TBB_ENABLE_SANITIZERS": "1",  # or it loads its parts in a way that they refuse

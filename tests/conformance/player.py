@@ -179,6 +179,10 @@ class Player:
         self.driver.finish()
         self.driver.ask(f"chdir {self.root}")
 
+    def do_move(self, name: str) -> None:
+        (self.root / name).mkdir()
+        (self.root / "models").rename(self.root / name / "models")
+
     def do_file(self, name: str) -> None:
         (self.root / name).write_text("a file")
 

@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifndef _WIN32
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 static void reply(const char* kind, const char* text) {
   printf("\n@ %s ", kind);
@@ -15,6 +17,17 @@ static void reply(const char* kind, const char* text) {
   fflush(stdout);
 }
 
+#ifdef _WIN32 /* where only C++ is built */
+static std::wstring wide(const std::string& text) { return std::filesystem::u8path(text).native(); }
+
+static const char* do_to_process(const char* verb, const char* word) {
+  if (!strcmp(verb, "chdir")) return _wchdir(wide(word).c_str()) ? "failed" : "";
+  if (!strcmp(verb, "setenv")) return _wputenv(wide(word).c_str()) ? "failed" : "";
+  if (!strcmp(verb, "unsetenv")) return _putenv_s(word, "") ? "failed" : "";
+  if (!strcmp(verb, "getenv")) return getenv(word) ? getenv(word) : "unset";
+  return NULL;
+}
+#else
 /* A child has lost whatever only its parent's other threads held. */
 static int is_child = 0;
 #ifdef __cplusplus
@@ -28,6 +41,10 @@ static void on_signal(int number) { (void)number; }
 static const char* do_to_process(const char* verb, const char* word) {
   static char text[2048];
   if (!strcmp(verb, "chdir")) return chdir(word) ? "failed" : "";
+  if (!strcmp(verb, "setenv")) {
+    snprintf(text, sizeof text, "%.*s", (int)strcspn(word, "="), word);
+    return setenv(text, strchr(word, '=') + 1, 1) ? "failed" : "";
+  }
   if (!strcmp(verb, "unsetenv")) return unsetenv(word) ? "failed" : "";
   if (!strcmp(verb, "getenv")) return getenv(word) ? getenv(word) : "unset";
   if (!strcmp(verb, "exit")) exit(0);
@@ -56,3 +73,4 @@ static const char* do_to_process(const char* verb, const char* word) {
   }
   return text;
 }
+#endif
