@@ -24,8 +24,9 @@ class _Failed(Exception):
 
 
 def check_templates(program: Program, report: Report) -> None:
-    """The mistakes of a user's template show only when it is rendered."""
-    for _ in render(program, report) if program.templates else ():
+    """Only rendering shows a template's mistakes, and files that platforms can't share."""
+    some = [t for t in program.targets if program.templates or len(t.platforms) > 1]
+    for _ in render(program._replace(targets=tuple(some)), report):
         pass
 
 
@@ -113,7 +114,9 @@ def _report_written(outcome: Outcome, analysis: Analysis, program: Program, repo
     at = in_file(analysis.folder)
     removed = (PurePosixPath(path) for path in outcome.removed if path.count("/") == 1)
     stems = {path.stem for path in removed if path.suffix in (".py", ".hpp", ".h")}
-    others = sorted(stem for stem in stems if not f"{stem}_".startswith(f"{program.name}_"))
+    others = sorted(
+        stem for stem in stems if not f"{stem.lstrip('_')}_".startswith(f"{program.name}_")
+    )
     if others and not program.templates:
         message = f"removed {listing(others)}, since the spec's name is now {brief(program.name)}"
         report.note("left-out", message, "change what imports or includes them", at)

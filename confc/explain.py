@@ -13,6 +13,25 @@ from confc.spec.sizes import show_size
 from confc.words import brief, show_version, suggest
 
 
+def explain_all(target: Target) -> list[dict[str, Any]]:
+    """Each deployment on each platform. Those of a first_of are its members', in their order."""
+    found = []
+    for place, member in enumerate(target.members or [target], 1):
+        for part in member.parts:
+            for deployment in part.deployments:
+                fields = explain(part, deployment)
+                if len(target.platforms) > 1:
+                    fields["platform"] = part.platform
+                if target.members:
+                    why = (
+                        f"member {member.name}: number {place} of {len(target.members)} in first_of"
+                    )
+                    reasons = [why, *fields["reasons"]]
+                    fields |= {"target": target.name, "member": member.name, "reasons": reasons}
+                found.append(fields)
+    return found
+
+
 def explain(target: Target, deployment: Deployment) -> dict[str, Any]:
     languages = [name for name in LANGUAGES if name in target.emit] or LANGUAGES
     return {

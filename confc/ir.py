@@ -89,6 +89,10 @@ class Shapes(NamedTuple):
         sizes: list[object] = [size for shape in self for size in shape]
         return list(dict.fromkeys(size for size in sizes if isinstance(size, str)))
 
+    def within(self, other: "Shapes") -> "Shapes":
+        low, high = tuple(map(max, self.min, other.min)), tuple(map(min, self.max, other.max))
+        return Shapes(low, tuple(map(min, map(max, self.opt, low), high)), high)
+
     def along(self, axis: int) -> Dim:
         return Dim(*(shape[axis] for shape in self))
 
@@ -291,10 +295,42 @@ class Target(Scope):
     deployments: tuple[Deployment, ...]
     platform: str = ""
     emit: tuple[str, ...] = ()
+    variants: tuple["Target", ...] = ()  # the same, compiled for each of its further platforms
+    members: tuple["Target", ...] = ()  # of a first_of, which has no runtime or deployments itself
+    within: str = ""  # the first_of whose folder a member is rendered into
+    switched_off: bool = False  # by only = []
+
+    @property
+    def code_name(self) -> str:
+        return (f"{self.within}_{self.name}_" if self.within else self.name).replace("-", "_")
 
     @property
     def labels(self) -> list[str]:
-        return [deployment.label for deployment in self.deployments]
+        return [f"{self.name}/{d.name}" for d in (self.members or [self])[0].deployments]
+
+    @property
+    def parts(self) -> list["Target"]:
+        """Itself, or each of its members, on each platform."""
+        return [part for one in self.members or [self] for part in (one, *one.variants)]
+
+    @property
+    def platforms(self) -> list[str]:
+        """With `platform` first."""
+        return list(dict.fromkeys([self.platform, *(part.platform for part in self.parts)]))
+
+    @property
+    def shared_env(self) -> dict[str, str]:
+        """The variables in which all its parts agree."""
+        first, *others = (part.env for part in self.parts)
+        return {k: v for k, v in first.items() if all(env.get(k) == v for env in others)}
+
+    def shared_inputs(self, model: str) -> dict[str, Shapes]:
+        """The shapes that all its parts take. Where there are none, they are out of order."""
+        shared: dict[str, Shapes] = {}
+        for deployment in (d for part in self.parts for d in part.deployments if d.name == model):
+            for name, shapes in deployment.inputs.items():
+                shared[name] = shared[name].within(shapes) if name in shared else shapes
+        return shared
 
     @property
     def env(self) -> dict[str, str]:

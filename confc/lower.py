@@ -1,9 +1,10 @@
 """Merges the layers of a spec into targets and their deployments."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from confc.diagnostics import Origin, Refusal, Report
-from confc.ir import Deployment, Program, Setting, Settings, Target
+from confc.first_of import KEYS, check_keys, with_members
+from confc.ir import Deployment, Program, Setting, Settings, Target, replace
 from confc.rules.vocabulary import CODES
 from confc.runtimes import runtimes
 from confc.runtimes.versions import parse_runtime
@@ -32,9 +33,10 @@ def lower(spec: Spec, report: Report) -> Program:
     lowering = _Lowering(spec, report)
     chains = {name: lowering.chain(name) for name in spec.targets}
     deployed = {name: lowering.deployed(name, chain) for name, chain in chains.items()}
-    if (total := sum(map(len, deployed.values()))) > limits.MAX_DEPLOYMENTS:
+    if (total := sum(len(models or ()) for models in deployed.values())) > limits.MAX_DEPLOYMENTS:
         raise too_many(total, spec.origin)
-    targets = tuple(lowering.target(name, chains[name], deployed[name]) for name in chains)
+    plain = {name: lowering.target(name, chains[name], deployed[name]) for name in chains}
+    targets = tuple(lowering.with_members(target, plain) for target in plain.values())
     lowering.report_idle(targets)
     templates = spec.top.get("templates")
     return Program(name, spec.path, targets, templates, spec.schema, tuple(spec.files))
@@ -99,6 +101,8 @@ class _Lowering:
         self.spec, self.report = spec, report
         self.reached: set[int] = set()  # the cells that some deployment uses
         self.cells_matter = True  # unless an `only` is wrong, or comes from a --set
+        self._passed_on: dict[int, Settings] = {}  # later stages know a layer by its identity
+        self._wanted: dict[str, Sequence[str]] = {}  # the models of each first_of target
         self.overrides = sorted(
             spec.overrides, key=lambda o: (o.target is not None) + (o.model is not None)
         )
@@ -138,12 +142,24 @@ class _Lowering:
         covering = (o for o in self.overrides if o.target in (None, target))
         return [override.layer for override in covering if override.model in (None, model)]
 
-    def deployed(self, target: str, chain: list[Section] | None) -> Sequence[str]:
-        models, sections = self.spec.models, (self.spec.defaults, *(chain or ()))
-        layers = [layer for section in sections for layer in section.layers]
-        only = _last(layers + self._forced(target), "only")
+    def _own(self, chain: Sequence[Section]) -> _Layers:
+        """A target's layers, and those that it extends, which keep an `only = []` to themselves."""
+        inherited = [layer for section in chain[:-1] for layer in section.layers]
+        for index, layer in enumerate(inherited):
+            if "only" in layer and layer["only"].value == ():
+                rest = {key: setting for key, setting in layer.items() if key != "only"}
+                inherited[index] = self._passed_on.setdefault(id(layer), rest)
+        return [*inherited, *(layer for section in chain[-1:] for layer in section.layers)]
+
+    def deployed(self, target: str, chain: list[Section] | None) -> Sequence[str] | None:
+        """None if `only = []` switches it off."""
+        models, own = self.spec.models, self._own(chain or ())
+        only = _last([*self.spec.defaults.layers, *own, *self._forced(target)], "only")
         if only is None:
             return list(models)
+        if only.value == ():
+            self.cells_matter &= not is_override(only.origin)
+            return None
         if only.value is REFUSED:
             self.cells_matter = False
             return []
@@ -159,11 +175,17 @@ class _Lowering:
             self.report.error("unknown-name", f"there is no model {brief(name)}", help, at)
         return name in models
 
-    def target(self, name: str, chain: list[Section] | None, models: Sequence[str]) -> Target:
+    def target(
+        self, name: str, chain: list[Section] | None, models: Sequence[str] | None
+    ) -> Target:
+        if models is None:
+            return self._switched_off(name, chain)
         section = self.spec.targets[name]
         broken = chain is None or any(s.broken for s in (self.spec.defaults, *chain))
         chain = chain or [section]
-        own = [layer for part in chain for layer in part.layers]
+        own = self._own(chain)
+        if _last(own, "first_of"):
+            return self._first_of(name, chain, own, models, broken)
         settings = merge([*self.spec.defaults.layers, *own, *self._forced(name)], self.spec.schema)
         unknown = _split(settings)
         deployments = tuple(self._deployment(name, chain, own, model) for model in models)
@@ -178,6 +200,44 @@ class _Lowering:
             runtime=runtime[0] if runtime else "",
             version=runtime[1] if runtime else (),
             deployments=deployments,
+        )
+
+    def _switched_off(self, name: str, chain: list[Section] | None) -> Target:
+        """Unchecked, and with every model: a setting that would concern it is no mistake."""
+        quiet = _Lowering(self.spec, Report())
+        return replace(quiet.target(name, chain, list(self.spec.models)), switched_off=True)
+
+    def _first_of(
+        self, name: str, chain: list[Section], own: _Layers, models: Sequence[str], broken: bool
+    ) -> Target:
+        """Without its members, which may not be lowered yet."""
+        shared = [*self.spec.defaults.layers, *own, *self._forced(name)]
+        settings = merge(shared, self.spec.schema)
+        settings = {key: settings[key] for key in KEYS if key in settings and key != "platform"}
+        if platform := _last(own, "platform"):
+            settings["platform"] = platform
+        unknown = _split(settings)
+        self.reached.update(id(cell) for part in chain for cell in part.cells.values())
+        if not check_keys(chain, self.report) or broken:
+            unknown |= {"first_of"}
+        origin, allowed = self.spec.targets[name].origin, _allowed_codes(settings, self.report)
+        self._wanted[name] = models
+        return Target(
+            name=name,
+            origin=origin,
+            settings=settings,
+            allowed=allowed,
+            unknown=unknown,
+            runtime="",
+            version=(),
+            deployments=(),
+        )
+
+    def with_members(self, target: Target, targets: Mapping[str, Target]) -> Target:
+        if target.name not in self._wanted or target.unknown:
+            return target
+        return with_members(
+            target, self._wanted[target.name], targets, self.spec.schema, self.report
         )
 
     def _runtime(self, target: str, setting: Setting | None, at: Origin) -> _Runtime | None:
@@ -223,16 +283,22 @@ class _Lowering:
 
     def report_idle(self, targets: tuple[Target, ...]) -> None:
         """Cells and models that no deployment uses."""
+        building = [target for target in targets if not target.switched_off]
+        # The cells of a target that is off may be for models that only other specs have.
+        bases = {id(part) for target in building for part in self.chain(target.name) or ()}
         for target in targets:
-            for name, cell in self.spec.targets[target.name].cells.items():
-                known = self._check_model_name(name, cell.origin)
+            section = self.spec.targets[target.name]
+            for name, cell in section.cells.items():
+                if target.switched_off and id(section) not in bases:
+                    break
+                known = self._check_model_name(name, cell.origin) and not target.switched_off
                 if known and self.cells_matter and id(cell) not in self.reached:
                     message = f"this cell has no effect: only leaves {show(name)} out of the target"
                     help = "add the model to only, or remove the cell"
                     self.report.error("no-effect", message, help, cell.origin, target)
         if self.report.failed or not self.cells_matter:
             return
-        deployed = {deployment.name for target in targets for deployment in target.deployments}
+        deployed = {deployment.name for target in building for deployment in target.deployments}
         for name, model in self.spec.models.items():
             if name in deployed:
                 continue

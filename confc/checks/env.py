@@ -18,7 +18,7 @@ def check_readers(targets: Sequence[Target], schema: SpecSchema, report: Report)
                 at, words = target.at(f"env.{name}"), library.spec.words["backend"]
                 if not target.runtime or load_runtime(target.runtime, schema).used(words):
                     read.add(at)
-                else:
+                elif not target.switched_off:
                     unread.append((name, at, target))
     for name, at, target in unread:
         if at not in read and not at.included:

@@ -53,7 +53,7 @@ def _check(spec: Path, args: Namespace, alone: bool) -> _Checked:
     except (UsageError, Refusal, OSError) as error:
         found = failure(error)
         return _Checked(spec, 2, 0, (found if alone else replace(found, file=str(spec)),))
-    total = sum(len(target.deployments) for target in program.targets) if program else 0
+    total = sum(len(target.labels) for target in program.targets) if program else 0
     return _Checked(spec, int(not report.passes(args.strict)), total, report.diagnostics())
 
 

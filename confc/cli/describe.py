@@ -7,7 +7,7 @@ from typing import Any
 
 from confc.cli.reporters import columns, finish, paint, printable
 from confc.diagnostics import Report
-from confc.explain import explain, matrix
+from confc.explain import explain_all, matrix
 from confc.pipeline import joined_schema
 from confc.recall import analyse_recalling
 from confc.runtimes import runtimes
@@ -20,7 +20,7 @@ def run_explain(args: Namespace) -> int:
     choice = {"targets": args.target, "models": args.model, "overrides": args.set}
     program = analyse_recalling(args.spec, report, **choice).program
     targets = program.targets if program else ()
-    found = [explain(target, deployment) for target in targets for deployment in target.deployments]
+    found = [fields for target in targets for fields in explain_all(target)]
     text = "" if args.json else "\n\n".join(map(_deployment_text, found))
     return finish(args, report, text, deployments=found)
 
@@ -29,6 +29,7 @@ def _deployment_text(fields: dict[str, Any]) -> str:
     summary = "{runtime}, {format} on {device}, backend {backend}".format_map(fields)
     if fields["engine"] != "none":
         summary += f" with engine {fields['engine']}"
+    summary += "".join(f", {key} {fields[key]}" for key in ("member", "platform") if key in fields)
     settings = [(key, show(s["value"]), s["origin"]) for key, s in fields["settings"].items()]
     sections = {"why": fields["reasons"], "settings": columns(settings)}
     wrap = textwrap.TextWrapper(96, subsequent_indent="  ").wrap

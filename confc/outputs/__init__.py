@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from confc.diagnostics import Report
-from confc.ir import Deployment, Program
+from confc.ir import Deployment, Program, Target, replace
+from confc.outputs.across import files_of
 from confc.outputs.base import Job, Output
 from confc.outputs.cmake import CMake
 from confc.outputs.code import AddedFile, Code
 from confc.outputs.env import EnvFile
+from confc.outputs.first_of import Chooser, stand_in
 from confc.outputs.pipelines.paddlex import PaddleX
 from confc.outputs.pipelines.rapidocr import RapidOcr
 from confc.outputs.triton import Triton
@@ -53,8 +55,11 @@ class Outputs:
             self._custom.append(CustomTemplates(program.spec.parent, program.templates))
 
     def of(self, job: Job) -> list[Output]:
-        added = map(AddedFile, job.runtime.own_rows.output)
-        return [*(OUTPUTS[word][0] for word in job.target.emit), *added, *self._custom]
+        asked = [OUTPUTS[word][0] for word in job.target.emit]
+        if job.target.members:
+            own = (Chooser(one.suffix) if isinstance(one, Code) else one for one in asked)
+            return [*own, *self._custom]
+        return [*asked, *map(AddedFile, job.runtime.own_rows.output), *self._custom]
 
     def check_reach(
         self, job: Job, deployment: Deployment, asked: list[str], report: Report
@@ -72,20 +77,22 @@ class Outputs:
 
 def prepare(program: Program) -> Program:
     """The lowered program, with what the words of each target's `emit` imply."""
-    targets = []
-    for target in program.targets:
+
+    def prepared(target: Target) -> Target:
         for word in program.schema.value_of(target.settings, "emit"):
             target = OUTPUTS[word][0].prepare(target)
-        targets.append(target)
-    return program._replace(targets=tuple(targets))
+        return replace(target, members=tuple(map(prepared, target.members)))
+
+    return program._replace(targets=tuple(map(prepared, program.targets)))
 
 
 def render(program: Program, report: Report, folder: Path | None = None) -> Iterator[OutputFile]:
     """The files for that output folder, one at a time."""
     outputs = Outputs(program)
     for target in program.targets:
+        target = stand_in(target) if target.members else target
         job = Job(program, target, load_runtime(target.runtime, program.schema), folder)
         for output in outputs.of(job):
-            for file in output.files(job, report):
+            for file in files_of(output, job, report):
                 job.names.add(file.path.split("/")[1].casefold())
                 yield file

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, Program, Target
@@ -24,6 +24,7 @@ class Job:
     runtime: Runtime
     folder: Path | None = None  # where its files will lie, if not in the usual place
     names: set[str] = field(default_factory=set)  # in its folder so far, in folded case
+    whole: "Job | None" = None  # where `target` is one platform of several
 
     @cached_property
     def context(self) -> dict[str, Any]:
@@ -47,6 +48,9 @@ class Output(Protocol):
 
     schemas: tuple[str, ...] = ()  # its tables of settings, each described by schemas/NAME.json
     embeds: str = ""  # the language of a loader inside its files, which is checked as if emitted
+    # On several platforms, its files are made for each and "merged" or kept "apart"; or they are
+    # made once, for the "whole" target.
+    across: Literal["merged", "apart", "whole"] = "merged"
 
     def prepare(self, target: Target) -> Target:
         """The lowered target, with what this word of `emit` implies."""

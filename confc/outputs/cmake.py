@@ -14,6 +14,8 @@ from confc.write import OutputFile
 
 
 class CMake(Output):
+    across = "whole"
+
     def check(self, job: Job, report: Report) -> None:
         if {"cpp", "c"}.isdisjoint(job.target.emit):
             message = 'emit has "cmake", but no header for it to offer'
@@ -23,7 +25,9 @@ class CMake(Output):
     def files(self, job: Job, report: Report) -> Iterator[OutputFile]:
         packed = job.program.moved is not None
         again = None if packed else rebuild(job.program, job.target, job.folder)
-        yield job.render(f"{job.runtime.name}/loader.cmake.j2", "{name}.cmake", rebuild=again)
+        every = [deployment for part in job.target.parts for deployment in part.deployments]
+        template = f"{job.runtime.name}/loader.cmake.j2"
+        yield job.render(template, "{name}.cmake", rebuild=again, deployments=every)
 
 
 class Rebuild(NamedTuple):
@@ -46,7 +50,7 @@ def rebuild(program: Program, target: Target, folder: Path | None) -> Rebuild | 
         return Path(os.path.relpath(place, output)).as_posix()
 
     inputs = list(program.files)
-    for deployment in target.deployments:
+    for deployment in (d for part in target.parts for d in part.deployments):
         # An absolute path is the target machine's, and a relative form would hold this machine's.
         if not os.path.isabs(deployment.model.path):
             model = base / deployment.model.path

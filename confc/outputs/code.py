@@ -31,6 +31,8 @@ class Code(Output):
 
 
 class AddedFile(Output):
+    across = "apart"
+
     def __init__(self, row: FileRow) -> None:
         self.row = row
 

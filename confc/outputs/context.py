@@ -1,8 +1,9 @@
 """What confc's own templates are given."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from confc.ir import LANGUAGES, Deployment, Program, Target
+from confc.ir import LANGUAGES, Deployment, Program, Shapes, Target
 from confc.models.detect import TABLES, numbered_types
 from confc.outputs.guards import FIELDS, guards
 from confc.runtimes.base import Runtime
@@ -69,8 +70,12 @@ def context(program: Program, target: Target, runtime: Runtime) -> dict[str, Any
 
 
 def input_table(deployment: Deployment) -> dict[str, dict[str, tuple[int, ...]]]:
+    return shapes_table(deployment.inputs)
+
+
+def shapes_table(inputs: Mapping[str, Shapes]) -> dict[str, dict[str, tuple[int, ...]]]:
     """Generated code's INPUTS: always min, opt and max, so that code can move between targets."""
     return {
         name: shapes._asdict() | ({"shape": shapes.min} if shapes.fixed else {})
-        for name, shapes in deployment.inputs.items()
+        for name, shapes in inputs.items()
     }

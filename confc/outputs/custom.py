@@ -27,6 +27,8 @@ _LARGEST = 16 << 20  # characters of one rendered file
 
 
 class CustomTemplates(Output):
+    across = "apart"
+
     def __init__(self, base: Path, setting: Setting) -> None:
         self.setting, self.folder = setting, base / setting.value
         self.loader = _Loader(self.folder)
@@ -55,7 +57,7 @@ class CustomTemplates(Output):
 
     def honours(self, job: Job, deployment: Deployment) -> Collection[str]:
         """Those that the templates read, which only rendering them shows."""
-        values = _context(job.program, job.target)
+        values = _context(job.program, job.target, job.target)
         index = job.target.deployments.index(deployment)
         model = values["models"][index] = _Watched(values["models"][index])
         settings = model["settings"] = _Watched(model["settings"])
@@ -66,7 +68,7 @@ class CustomTemplates(Output):
         return {job.program.schema.key(name).name for name in read}
 
     def files(self, job: Job, report: Report) -> Iterator[OutputFile]:
-        target, values = job.target, _context(job.program, job.target)
+        target, values = job.target, _context(job.program, job.target, (job.whole or job).target)
         for name in self._names(report):
             file = name.removesuffix(_SUFFIX)
             path = f"{target.code_name}/{file}"
@@ -189,8 +191,13 @@ def _strict(quote: Callable[[Any], str]) -> Callable[[Any], str]:
     return checked
 
 
-def _context(program: Program, target: Target) -> dict[str, Any]:
+def _context(program: Program, target: Target, whole: Target) -> dict[str, Any]:
     """Plain data alone: confc's own classes are no part of the contract."""
+    members = ((part, member) for member in whole.members for part in member.parts)
+    choices = {
+        "platforms": whole.platforms if len(whole.platforms) > 1 else None,
+        "first_of": [_context(program, *m) for m in members if m[0].platform == target.platform],
+    }
     return {
         "name": program.name,
         "target": {
@@ -199,6 +206,7 @@ def _context(program: Program, target: Target) -> dict[str, Any]:
             "runtime": target.runtime,
             "version": show_version(target.version),
             "platform": target.platform,
+            **{key: value for key, value in choices.items() if value},
             "workers": program.schema.value_of(target.settings, "workers"),
             "emit": list(target.emit),
         },

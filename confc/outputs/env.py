@@ -12,6 +12,8 @@ from confc.write import OutputFile
 
 
 class EnvFile(Output):
+    across = "whole"
+
     def __init__(self, word: str, file: str) -> None:
         self.word, self.file = word, file
 
@@ -51,7 +53,7 @@ class EnvFile(Output):
             report.warning(code, message, f'give it a value, or allow = ["{code}"]', at, target)
 
     def files(self, job: Job, report: Report) -> Iterator[OutputFile]:
-        yield job.render(f"env/{self.word}.j2", self.file)
+        yield job.render(f"env/{self.word}.j2", self.file, env=job.target.shared_env)
 
 
 def _why_not(word: str, name: str, value: str) -> str | None:

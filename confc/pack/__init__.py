@@ -61,13 +61,15 @@ def pack(
 
 def _contents(program: Program, files: PackedFiles, report: Report) -> Contents:
     (target,) = program.targets
-    job = Job(program, target, runtime_named(target.runtime))
-    outputs = Outputs(program).of(job)
+    jobs = [Job(program, part, runtime_named(part.runtime)) for part in target.parts]
+    outputs = Outputs(program)
     contents: dict[str, OutputFile | Path] = {}
-    for deployment in target.deployments:
-        own = files.of[deployment.label]
-        wanted = {k: v for output in outputs for k, v in output.packs(deployment, own).items()}
-        contents |= {inside: files.folder / path for inside, path in (wanted or own).items()}
+    for job in jobs:
+        for deployment in job.target.deployments:
+            own = files.of[deployment.label, job.target.platform]
+            packed = (output.packs(deployment, own) for output in outputs.of(job))
+            wanted = {inside: path for some in packed for inside, path in some.items()}
+            contents |= {inside: files.folder / path for inside, path in (wanted or own).items()}
     for file in render(program, report):
         inside = file.path.partition("/")[2]
         if inside in contents:
@@ -75,6 +77,6 @@ def _contents(program: Program, files: PackedFiles, report: Report) -> Contents:
             report.error("template", message, "rename the template", in_file(program.spec))
         contents[inside] = file
     # One from the spec's own templates is what the user wants there.
-    text = requirements(job, outputs).encode()
+    text = requirements(target, jobs, outputs, report).encode()
     contents.setdefault("requirements.txt", OutputFile("requirements.txt", text))
     return contents

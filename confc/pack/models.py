@@ -33,10 +33,13 @@ class PackedFiles(ModelFiles):
         super().__init__(folder)
         self._schema, self._report = schema, report
         self.moved = {}
-        self.of: dict[str, dict[str, str]] = {}  # the part of `moved` for each deployment
+        # The part of `moved` for each deployment, by its label and platform.
+        self.of: dict[tuple[str, str], dict[str, str]] = {}
+        self._homes: dict[str, list[tuple[str, str | None]]] = {}  # each model's files so far
 
     def place(self, deployment: Deployment) -> Deployment:
-        own, home = self.of.setdefault(deployment.label, {}), f"models/{deployment.name}"
+        own = self.of.setdefault((deployment.label, deployment["platform"]), {})
+        home = self._home(deployment)
 
         def carry(path: str, at: Origin, name: str = "") -> str:
             if not os.path.isfile(self.folder / path):
@@ -46,7 +49,9 @@ class PackedFiles(ModelFiles):
                 return path
             folders = (f"{home}/{number}" if number > 1 else home for number in count(1))
             places = (f"{folder}/{name or PurePath(path).name}" for folder in folders)
-            return next(place for place in places if own.setdefault(place, path) == path)
+            place = next(place for place in places if self.moved.setdefault(place, path) == path)
+            own[place] = path
+            return place
 
         model, at = deployment.model, deployment.at()
         placed = model._replace(path=carry(model.path, at))
@@ -71,8 +76,15 @@ class PackedFiles(ModelFiles):
                     carry(p, setting.origin) for p in ([setting.value] if one else setting.value)
                 ]
                 settings[key] = setting._replace(value=paths[0] if one else tuple(paths))
-        self.moved.update(own)
         return replace(deployment, model=placed, settings=settings)
+
+    def _home(self, deployment: Deployment) -> str:
+        """Members and platforms share a folder only for the same files. No name has a dot."""
+        known = self._homes.setdefault(deployment.name, [])
+        if (files := (deployment.model.path, deployment.model.params)) not in known:
+            known.append(files)
+        number = known.index(files) + 1
+        return f"models/{deployment.name}" + (f".{number}" if number > 1 else "")
 
     def _side_files(self, model: Model) -> Iterator[str]:
         file = self.folder / model.path

@@ -56,7 +56,7 @@ class Analysis:
     @cached_property
     def deployments(self) -> list[Deployment]:
         targets = self.program.targets if self.program else ()
-        return [deployment for target in targets for deployment in target.deployments]
+        return [d for target in targets for part in target.parts for d in part.deployments]
 
     @cached_property
     def unknown(self) -> list[str]:

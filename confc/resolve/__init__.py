@@ -24,7 +24,7 @@ _DECIDING = frozenset({"path", "format", "device", "backend", "engine", "platfor
 def resolve(target: Target, runtime: Runtime, files: ModelFiles, report: Report) -> Target:
     """The target with those of its deployments that could be settled."""
     schema, version = runtime.schema, _version(target, runtime, report)
-    platform, emit = _platform(target), schema.value_of(target.settings, "emit")
+    platform, emit = platform_of(target), schema.value_of(target.settings, "emit")
     fixed = {"runtime": runtime.name, "platform": platform, "emit": emit}
     settled = partial(settle, runtime=runtime, version=version, fixed=fixed)
 
@@ -83,7 +83,8 @@ def _version(target: Target, runtime: Runtime, report: Report) -> Version:
     return used
 
 
-def _platform(target: Target) -> str:
+def platform_of(target: Target) -> str:
+    """Of a lowered target that has one."""
     if "platform" in target.settings:
         return str(target.settings["platform"].value)
     devices = (d.settings["device"].value for d in target.deployments if "device" in d.settings)

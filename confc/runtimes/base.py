@@ -35,6 +35,8 @@ class About(NamedTuple):
     read_on_import: tuple[str, ...] = ()  # patterns of the variables that it reads only once
     no_telemetry: Mapping[str, str] = {}  # the variables that trials run it with
     variables_follow: tuple[str, ...] = ()  # the settings for which confc may add variables
+    unreadable: tuple[str, ...] = ()  # from its errors on a damaged model that confc lets through
+    config_follows_format: bool = False  # in C++, each format has a config class of its own
     platforms: Mapping[str, tuple[str, ...]] = {}  # `available`, where some backend is lacking
     reserved: Mapping[str, tuple[str, ...]] = {}
 

@@ -95,13 +95,13 @@ class SpecSchema:
         # Every key of a layer, by its dotted name.
         keys = (key for group, node in groups.items() for key in _keys(node, "", (), group))
         self.keys = {key.name: key for key in keys}
-        extends = self._follow("spec.json", "/$defs/target")["properties"]["extends"]
-        self.keys["extends"] = Key("extends", extends, (), "target")
+        own = self._follow("spec.json", "/$defs/target")["properties"]
+        self.keys |= {name: Key(name, own[name], (), "target") for name in ("extends", "first_of")}
         # Those that a team's rule may ask about.
         self.askable = {
             name: key
             for name, key in self.keys.items()
-            if key.group != "model" or name == "architecture"
+            if (key.group != "model" and name != "first_of") or name == "architecture"
         }
         self._embedded = {w: held for e in self._extensions for w, held in e.languages.items()}
         self.defaults = {name: key.default for name, key in self.keys.items()}

@@ -139,8 +139,8 @@ def _meant(name: str, schema: Schema, spec: SpecSchema) -> tuple[str | None, str
     known = schema["properties"]
     if name.isdigit() and "x-kind" not in schema:
         return "runtime", "a dot in a header starts a new table; write _ in the name instead"
-    if name == "extends":
-        return None, "extends belongs in [targets.NAME]"
+    if name in ("extends", "first_of"):
+        return None, f"{name} belongs in [targets.NAME]"
     for key in spec.keys.values():
         if name == key.name.partition(".")[0]:
             return None, f"{name} belongs in {_HOMES[key.group]}"

@@ -41,6 +41,7 @@ class _Misread(NamedTuple):
 
 class _Env(NamedTuple):
     read_at_launch: Words
+    bring_libraries: Words
     limits: Mapping[str, _Limit]
     refused: tuple[_Refused, ...]
     misread: tuple[_Misread, ...]
@@ -58,6 +59,13 @@ class _Pipelines(NamedTuple):
     unread: Mapping[str, str]
 
 
+class _PlatformTests(NamedTuple):
+    system: str
+    processor: str
+    pip: str
+
+
+PLATFORM_TESTS = read_table(TABLES / "platforms.toml", dict[str, _PlatformTests])
 PLATFORMS = read_only_key(TABLES / "devices.toml", "platforms", dict[str, Words])  # of each device
 FORMATS = read_table(TABLES / "formats.toml", _Formats)
 NAMES = read_table(TABLES / "names.toml", dict[str, dict[str, _Spaced]])

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from confc.diagnostics import UsageError
-from confc.pipeline import joined_schema
 from confc.runtimes import runtimes
+from confc.tables import PLATFORM_TESTS
 from confc.trial.process import Failure, Worker
 from confc.words import show_version
 
@@ -80,7 +80,7 @@ def this_platform() -> str:
 
 def platform_setting() -> dict[str, str]:
     """Nothing on a platform that specs have no word for."""
-    known = joined_schema().keys["platform"].schema["enum"]
+    known = PLATFORM_TESTS
     return {"platform": this_platform()} if this_platform() in known else {}
 
 

@@ -92,8 +92,8 @@ class Verifier:
         # The default platform is no statement about the machine.
         stated = target.written("platform") or target.platform != "linux-x86_64"
         skip = partial(Job, unit, interpreter.path, cases)
-        if stated and target.platform != this_platform():
-            return skip(f"it is for {target.platform}, and this is {this_platform()}")
+        if stated and this_platform() not in target.platforms:
+            return skip(f"it is for {listing(target.platforms)}, and this is {this_platform()}")
         if target.runtime not in interpreter.runtimes:
             see = f"see --python {target.name}=PATH"
             return skip(f"{interpreter.path} has no {target.runtime}; {see}")
