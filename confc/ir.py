@@ -151,6 +151,7 @@ class Model(NamedTuple):
     others: tuple["Model", ...] = ()  # the entries of `path` that were not chosen
     scalar_weights: bool = False  # it is quantised, and a tensor of `params` has no dimensions
     whole_files: tuple[str, ...] = ()  # of its external data, those that hold nothing else
+    resized: tuple[tuple[int, int], ...] = ()  # heights and widths that its side file resizes to
 
     @property
     def facts(self) -> ModelFacts:

@@ -96,6 +96,14 @@ class OpUse(NamedTuple):
         return f"{self.domain}:{self.op}" if self.domain else self.op
 
 
+class Node(NamedTuple):
+    """Names are as the file has them; None for one that is too long to read."""
+
+    op: str
+    reads: list[bytes | None]  # with what its subgraphs read from outside
+    writes: list[bytes | None]
+
+
 @dataclass(frozen=True)
 class Graph:
     """What it takes to judge whether a backend can run an ONNX model."""
@@ -107,6 +115,7 @@ class Graph:
     unused_inputs: tuple[str, ...] = ()  # that no node reads, and that are no output
     copies: tuple[tuple[str, str, str], ...] = ()  # the op, input and output of each idle node
     listed_inputs: tuple[str, ...] = ()  # in the file's order, with the weights among them
+    nodes: tuple[Node, ...] = field(default=(), compare=False)  # of the main graph, in order
 
 
 class ModelInfo(NamedTuple):

@@ -75,6 +75,7 @@ def read(view: FileView) -> ModelInfo:
             calls={use: node for use, node in reversed(body.uses.items()) if use in walk.calls},
             unused_inputs=tuple(t.name for t in inputs if t.name.encode() not in walk.read),
             copies=tuple(walk.copies),
+            nodes=tuple(walk.nodes),
             listed_inputs=tuple(tensor.name for tensor in listed),
         ),
     )

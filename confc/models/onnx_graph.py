@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from confc.models import onnx_values as values
-from confc.models.info import OpUse
+from confc.models.info import Node, OpUse
 from confc.models.onnx_values import UNKNOWN, Attribute, Weight
 from confc.models.protobuf import Message
 from confc.models.tsv import rows_of
@@ -83,6 +83,7 @@ class Walk:
         self.dead: dict[OpUse, str] = {}
         self.calls: set[OpUse] = set()  # the uses that stand for a function
         self.copies: list[tuple[str, str, str]] = []
+        self.nodes: list[Node] = []  # of the main graph
         names = _FUNCTION_DOMAIN, _FUNCTION_NAME, _FUNCTION_OVERLOAD
         self.functions = {tuple(map(body.string, names)): body for body in functions}
         self._bodies: dict[object, Body] = {}
@@ -199,6 +200,8 @@ class Walk:
         uses[use] = _text(words.get(_NODE_NAME) or next(iter(writes), b""))
         if is_call:
             self.calls.add(use)
+        if not scope.depth:
+            self.nodes.append(Node(op, reads, writes))
         return _Step(reads, writes, uses)
 
     def _attributes_of(self, node: Message, raw: tuple[_Name, ...]) -> _Attributes:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from confc.models.info import ModelError
 from confc.models.paths import owns_folder
+from confc.models.resizing import Size, resized
 from confc.text import decode
 
 NAMES = ("inference.yml", "infer_cfg.yml")
@@ -27,6 +28,7 @@ class Sidecar(NamedTuple):
     values: Mapping[str, object]  # by flat setting key
     positions: Mapping[str, tuple[int, int]]  # line and column, from 1
     characters: tuple[str, ...] = ()  # of a text recogniser
+    resized: tuple[Size, ...] = ()
 
 
 def read_sidecar(model_file: Path) -> Sidecar | None:
@@ -56,7 +58,9 @@ def read_sidecar(model_file: Path) -> Sidecar | None:
             add(f"inputs.{_name(file, key)}", key, _range(file, shapes))
     listed = _find(root, "PostProcess", "character_dict")
     entries = listed.value if listed is not None and listed.id == "sequence" else ()
-    return Sidecar(file, values, positions, tuple(n.value for n in entries if n.id == "scalar"))
+    characters = tuple(n.value for n in entries if n.id == "scalar")
+    sizes = resized(_find(root, "Preprocess"), _find(root, "PreProcess", "transform_ops"))
+    return Sidecar(file, values, positions, characters, sizes)
 
 
 def _parse(file: Path) -> Any:

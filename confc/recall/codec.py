@@ -52,7 +52,8 @@ def _encode(value: Any) -> object:
         return [_encode(item) for item in items]
     kind: Any = type(value)
     usual = _usual(kind)
-    names = [field.name for field in dataclasses.fields(value)]
+    # What is not compared is too large to keep, and serves only diagnostics.
+    names = [field.name for field in dataclasses.fields(value) if field.compare]
     return {n: _encode(getattr(value, n)) for n in names if getattr(value, n) != usual.get(n, ...)}
 
 

@@ -121,6 +121,8 @@ class FileChoice(NamedTuple):
             folder = model.path[: model.path.rfind("/") + 1]
             whole = (name for name in external if self.files.size(folder + name) == external[name])
             model = model._replace(whole_files=tuple(whole))
+        if model.info and isinstance(sidecar := self.files.sidecar(model.path), models.Sidecar):
+            model = model._replace(resized=sidecar.resized)
         _report_state(option, model, deployment, self.files, report)
         if not model.dialect:
             if not report.blames(option.at, deployment.label):

@@ -1,6 +1,6 @@
 """The ranges that TensorRT builds an engine for, and their checks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from confc.diagnostics import Report
@@ -58,6 +58,8 @@ class TensorRt(Backend):
             tensor = deployment.model.declared.get(name)
             if len(shapes.min) > 1 and not (tensor and tensor.shape and tensor.shape[0] != -1):
                 _check_batch(name, shapes, deployment, report)
+        if deployment.model.resized and not deployment.get("tensorrt.shape_file"):
+            _check_resizing(facts.free_ranges, deployment, report)
 
 
 def _report_missing(names: Sequence[str], deployment: Deployment, report: Report) -> None:
@@ -96,3 +98,22 @@ def _check_batch(name: str, shapes: Shapes, deployment: Deployment, report: Repo
         message = f"{least}, so a smaller last batch falls outside TensorRT's engine"
         help, at = "start the range at a batch of 1", deployment.at(".".join(source))
         report.warning("min-batch", message, help, at, deployment)
+
+
+def _check_resizing(ranges: Mapping[str, Shapes], deployment: Deployment, report: Report) -> None:
+    """Paddle 33716. A model with two inputs that could be the picture is left alone."""
+    pictures = [name for name, shapes in ranges.items() if shapes.ordered and len(shapes.min) == 4]
+    if len(pictures) != 1 or not (tensor := deployment.model.declared.get(name := pictures[0])):
+        return
+    for size in deployment.model.resized:
+        for axis, side, word in (2, size[0], "height"), (3, size[1], "width"):
+            dim, source = ranges[name].along(axis), deployment.sized_by(name, axis)
+            if axis in free_axes(tensor) and not dim.min <= side <= dim.max:
+                span = str(dim.min) if dim.min == dim.max else f"{dim.min} to {dim.max}"
+                message = f"the file beside the model resizes pictures to {size[0]} x {size[1]}, "
+                message += f"but TensorRT's engine takes a {word} of {span} in {brief(name)}"
+                help = f"widen {show_key(source)} to hold {side}; "
+                help += 'if the application resizes otherwise, allow = ["shape-mismatch"]'
+                at = deployment.at(".".join(source))
+                report.warning("shape-mismatch", message, help, at, deployment)
+                return
