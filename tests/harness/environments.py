@@ -42,6 +42,12 @@ RECIPES = {
     "onnxruntime-openvino": Recipe(
         ("3.11", "3.12", "3.13"), "onnxruntime", ("onnxruntime-openvino==1.24.1",)
     ),
+    # Providers that their makers ship as plug-ins.
+    "onnxruntime-plugins": Recipe(
+        ("3.11", "3.12", "3.13"),
+        "onnxruntime",
+        ("onnxruntime==1.32.0", "onnxruntime-ep-webgpu==0.4.0", "onnxruntime-ep-openvino==1.8.1"),
+    ),
     "openvino": Recipe(("3.11", "3.12", "3.13"), "openvino", ("openvino==2026.5.1",)),
     "fastdeploy": Recipe(
         ("3.10",),

@@ -3,19 +3,36 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, Literal
 
 from confc.diagnostics import Report
-from confc.ir import Deployment, Facts, Shapes, Target, as_text
+from confc.ir import Deployment, Facts, Target
+from confc.models.dims import free_axes
 from confc.runtimes.base import Runtime
 from confc.runtimes.kernels import Kernels
 from confc.runtimes.onnxruntime.backend import OrtBackend, newest_model, ort_kernels
+from confc.runtimes.onnxruntime.process import check_process
+from confc.runtimes.onnxruntime.profiles import check_profiles, profile_options
+from confc.runtimes.onnxruntime.providers import (
+    Provider,
+    check_provider,
+    is_on,
+    options_of,
+    providers_of,
+)
 from confc.runtimes.openvino.backend import OpenVinoBackend, OpenVinoFacts
-from confc.runtimes.tensorrt.backend import TensorRt, TensorRtFacts
+from confc.runtimes.tensorrt.backend import TensorRt
 from confc.words import show_version
 
-_DEVICE_PROVIDERS = {"gpu": "CUDA", "directml": "Dml", "ascend": "CANN"}
-_DENORMALS = "ort.config.session.set_denormal_as_zero"
-_ENGINE_PROVIDERS = {"tensorrt": "Tensorrt", "openvino": "OpenVINO"}
+_CAPTURE_OPTIONS = ("enable_cuda_graph", "enableGraphCapture")
+_CAPTURES = (
+    "tensorrt.cuda_graph",
+    "ort.config.ep.dml.enable_graph_capture",
+    *(f"ort.provider.{option}" for option in _CAPTURE_OPTIONS),
+)
+_CUDNN_OPS = frozenset({"Conv", "ConvTranspose", "FusedConv", "GRU", "LSTM", "RNN"})
+_OPENVINO_PRECISIONS = {"fp32": "f32", "fp16": "f16"}
+Hardware = Literal["", "NPU", "GPU", "CPU"]
 
 
 @dataclass(frozen=True)
@@ -24,48 +41,74 @@ class OrtFacts(Facts):
     newest_opset: int
     newest_ml_opset: int
     providers: tuple[str, ...]
+    first_provider: Provider | None
+    provider_options: Mapping[str, str]
+    probe_options: Mapping[str, str]  # with which check() starts the provider
+    pluggable: bool  # the provider may be a plug-in
+    captures: bool  # a graph of launches, which every later run replays
+    uses_cudnn: bool
+    shapes_vary: bool
+    fixed_dims: Mapping[str, int]  # the model's named dimensions that the spec gives one size
+    unfixed_shapes: tuple[str, ...]  # the inputs that those leave with a free dimension
+    qnn_hardware: Hardware
     trt_ranges: Mapping[str, str]
     trt_excluded: str | None
     openvino_config: str | None
+    plugin_properties: Mapping[str, str]  # OpenVINO's plug-in takes everything as a property
     may_saturate: bool  # on some CPUs, and generated code can prevent it
 
 
 class OnnxRuntime(Runtime):
     backends = (OrtBackend(own=True), TensorRt(), OpenVinoBackend())
-    tables = ("runtime.toml", "calls.toml", "rules.toml", "trial.toml")
+    tables = (*Runtime.tables, "provider_rules.toml", "passthrough.toml", "trial.toml")
 
     def derive(self, deployment: Deployment) -> OrtFacts:
-        engine = deployment["engine"]
-        newest = newest_model(deployment.shared.version)
-        names = _ENGINE_PROVIDERS.get(engine), _DEVICE_PROVIDERS.get(deployment["device"])
+        newest, providers = newest_model(deployment.shared.version), providers_of(deployment)
+        first, options = next(iter(providers), None), options_of(deployment)
+        probed = {name: text for name, text in options.items() if name not in _CAPTURE_OPTIONS}
+        openvino, qnn = "openvino" in deployment.backends, deployment["device"] == "qnn"
+        fixed_dims, unfixed_shapes = _fixed_dims(deployment) if qnn else ({}, ())
+        cuda = (deployment["device"], deployment["engine"]) == ("gpu", "none")
         return OrtFacts(
             newest_ir=newest.ir,
             newest_opset=newest.opset,
             newest_ml_opset=newest.ml_opset,
-            providers=tuple(f"{name}ExecutionProvider" for name in names if name),
-            trt_ranges=_trt_ranges(deployment) if "tensorrt" in deployment.backends else {},
+            providers=tuple(provider.name for provider in providers),
+            first_provider=first,
+            provider_options=options,
+            probe_options=probed if first and first.probed else {},
+            pluggable="ort.plugin" in deployment.values,
+            captures=any(is_on(deployment.get(key)) for key in _CAPTURES),
+            uses_cudnn=cuda and not _CUDNN_OPS.isdisjoint(deployment.shared.ops or ()),
+            shapes_vary=deployment["device"] == "gpu" and _shapes_vary(deployment),
+            fixed_dims=fixed_dims,
+            unfixed_shapes=unfixed_shapes,
+            qnn_hardware=_qnn_hardware(options) if qnn else "",
+            trt_ranges=profile_options(deployment) if "tensorrt" in deployment.backends else {},
             trt_excluded=",".join(deployment.get("tensorrt.disable_ops") or ()) or None,
-            openvino_config=_config(deployment) if "openvino" in deployment.backends else None,
+            openvino_config=_config(deployment) if openvino else None,
+            plugin_properties=_plugin_properties(deployment) if openvino else {},
             may_saturate=_may_saturate(deployment),
         )
 
+    def settled_by_facts(self, deployment: Deployment) -> Mapping[str, Any]:
+        # docling 4167: the exhaustive search is made again for each new shape.
+        searches = OrtFacts.of(deployment).shapes_vary and not deployment.written(
+            "ort.cudnn_search"
+        )
+        return {"ort.cudnn_search": "heuristic"} if searches else {}
+
+    def check(self, deployment: Deployment, report: Report) -> None:
+        check_provider(deployment, report)
+        if "tensorrt" in deployment.backends:
+            check_profiles(deployment, report)
+
     def check_target(self, target: Target, report: Report) -> None:
-        flushing = [d for d in target.deployments if _flushes(d)]
-        if flushing and (exact := [d for d in target.deployments if d not in flushing]):
-            message = f"{flushing[0].name} flushes denormal numbers to zero and {exact[0].name} "
-            message += "does not, but a process's first session decides that for the calling thread"
-            help = "set it for the whole target, or give these models a target of their own"
-            at = flushing[0].at(_DENORMALS)
-            report.warning("known-fault/denormals", message, help, at, flushing[0])
+        check_process(target, report)
 
     def kernels(self, deployment: Deployment) -> Kernels | None:
         version = deployment.shared.version
         return ort_kernels(deployment, version, f"ONNX Runtime {show_version(version)}")
-
-
-def _flushes(deployment: Deployment) -> bool:
-    setting = deployment.settings.get(_DENORMALS)
-    return bool(setting and as_text(setting.value) == "1")
 
 
 def _may_saturate(deployment: Deployment) -> bool:
@@ -79,22 +122,47 @@ def _may_saturate(deployment: Deployment) -> bool:
     )
 
 
-def _trt_ranges(deployment: Deployment) -> dict[str, str]:
-    """Such as "x:1x3x64x64,y:1x8", for the dynamic inputs; the provider refuses the others."""
-    ranges = TensorRtFacts.of(deployment).free_ranges
-    return {
-        f"trt_profile_{part}_shapes": ",".join(
-            f"{name}:{'x'.join(map(str, shapes[index]))}" for name, shapes in ranges.items()
-        )
-        for index, part in enumerate(Shapes._fields)
-        if ranges
-    }
+def _shapes_vary(deployment: Deployment) -> bool:
+    inputs = deployment.inputs
+    unsized = (n for n, one in deployment.model.declared.items() if not one.static)
+    return any(name not in inputs for name in unsized) or not all(s.fixed for s in inputs.values())
+
+
+def _fixed_dims(deployment: Deployment) -> tuple[dict[str, int], tuple[str, ...]]:
+    """A session can be told the size of a dimension, but only by its name, and once."""
+    sizes: dict[str, int] = {}
+    unfixed: dict[str, None] = {}
+    for name, tensor in deployment.model.declared.items():
+        shapes = deployment.inputs.get(name)
+        if tensor.shape is None or not (shapes and shapes.fixed):
+            unfixed[name] = None
+        elif shapes.fits(tensor.shape):
+            for axis, dim in free_axes(tensor).items():
+                if not dim or sizes.setdefault(dim, shapes.min[axis]) != shapes.min[axis]:
+                    unfixed[name] = None
+    return sizes, () if deployment.inputs_refused else tuple(unfixed)
+
+
+def _qnn_hardware(options: Mapping[str, str]) -> Hardware:
+    backend = options.get("backend_type") or options.get("backend_path", "").lower()
+    name = backend.replace("\\", "/").rpartition("/")[2]
+    return "GPU" if "gpu" in name else "CPU" if "cpu" in name else "NPU"
+
+
+def _properties(deployment: Deployment) -> dict[str, str]:
+    properties = dict(OpenVinoFacts.of(deployment).properties)
+    if deployment.written("openvino.hint"):
+        properties["PERFORMANCE_HINT"] = deployment["openvino.hint"].upper()
+    return properties
 
 
 def _config(deployment: Deployment) -> str | None:
     """OpenVINO's own properties, as the JSON that the provider's `load_config` takes."""
-    properties = dict(OpenVinoFacts.of(deployment).properties)
-    if deployment.written("openvino.hint"):
-        properties["PERFORMANCE_HINT"] = deployment["openvino.hint"].upper()
     device = deployment["openvino.device"].partition(":")[0].partition(".")[0]
-    return json.dumps({device: properties}) if properties else None
+    return json.dumps({device: found}) if (found := _properties(deployment)) else None
+
+
+def _plugin_properties(deployment: Deployment) -> dict[str, str]:
+    if precision := _OPENVINO_PRECISIONS.get(deployment["precision"]):
+        return _properties(deployment) | {"INFERENCE_PRECISION_HINT": precision}
+    return _properties(deployment) | {"EXECUTION_MODE_HINT": "ACCURACY"}

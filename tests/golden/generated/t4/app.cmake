@@ -55,13 +55,32 @@ target_compile_features(app_t4 INTERFACE cxx_std_17)
 find_package(Threads REQUIRED)
 target_link_libraries(app_t4 INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
 
+# NuGet's package has a folder of libraries for each system and processor.
+if(MSVC)
+  set(confc_processor "${CMAKE_CXX_COMPILER_ARCHITECTURE_ID}")
+else()
+  set(confc_processor "${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+if(confc_processor MATCHES "^(ARM64|arm64|aarch64)")
+  set(confc_processor arm64)
+else()
+  set(confc_processor x64)
+endif()
+if(WIN32)
+  set(confc_nuget runtimes/win-${confc_processor}/native)
+elseif(APPLE)
+  set(confc_nuget runtimes/osx-${confc_processor}/native)
+else()
+  set(confc_nuget runtimes/linux-${confc_processor}/native)
+endif()
 find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_cxx_api.h
   HINTS ${ONNXRUNTIME_ROOT} ENV ONNXRUNTIME_ROOT
   PATH_SUFFIXES include include/onnxruntime include/onnxruntime/core/session onnxruntime headers
+    build/native/include buildTransitive/native/include
   CMAKE_FIND_ROOT_PATH_BOTH)
 find_library(ONNXRUNTIME_LIBRARY NAMES onnxruntime
   HINTS ${ONNXRUNTIME_ROOT} ENV ONNXRUNTIME_ROOT
-  PATH_SUFFIXES lib lib64 jni/arm64-v8a
+  PATH_SUFFIXES lib lib64 jni/arm64-v8a ${confc_nuget}
   CMAKE_FIND_ROOT_PATH_BOTH)
 if(NOT ONNXRUNTIME_INCLUDE_DIR OR NOT ONNXRUNTIME_LIBRARY)
   message(FATAL_ERROR

@@ -34,6 +34,7 @@
 #include <mutex>
 #include <optional>
 #include <random>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -117,6 +118,8 @@ struct Setup {
   std::map<std::string, std::string> external;  // the files of weights, by their names in the model
   std::string cache_key, cache_use, cache;
   std::shared_ptr<void> scratch;  // removes the folder that stands in for the cache
+  std::string provider;                      // the first, unless that is the CPU's
+  std::map<std::string, std::string> probe;  // the options with which it is tried
 
   std::string Label() const { return "t4/" + name; }
   std::string Path(const std::string& path) const;
@@ -127,6 +130,7 @@ inline std::string Folder(const std::string& path);
 inline std::string Read(const std::string& path, std::int64_t at = 0,
                         std::int64_t count = INT64_MAX);
 using ProviderOptions = std::unordered_map<std::string, std::string>;
+inline constexpr char kRecord[] = "session.record_ep_graph_assignment_info";
 inline void AppendTensorRt(Config& config, const ProviderOptions& options);
 inline void AppendCuda(Config& config, const ProviderOptions& options);
 
@@ -156,8 +160,9 @@ inline void Describe(detail::Setup& setup) {
   setup.after_fork = "raises";
   setup.takes_empty = true;
   setup.reentrant = true;
-  setup.cache_key = "5568e3b0c80b801b";
+  setup.cache_key = "40c8a87ce7e00bd3";
   setup.cache_use = "late";
+  setup.provider = "TensorrtExecutionProvider";
 }
 
 inline void Configure(Config& config, [[maybe_unused]] detail::Setup& setup) {
@@ -165,9 +170,10 @@ inline void Configure(Config& config, [[maybe_unused]] detail::Setup& setup) {
   config.SetExecutionMode(ORT_SEQUENTIAL);
   config.SetGraphOptimizationLevel(ORT_ENABLE_ALL);
   config.SetLogSeverityLevel(3);
+  config.AddConfigEntry(detail::kRecord, "1");
   detail::ProviderOptions provider;
   provider["device_id"] = std::to_string(setup.device_id);
-  provider["trt_max_workspace_size"] = "1073741824";
+  provider["trt_max_workspace_size"] = "0";
   provider["trt_fp16_enable"] = "true";
   provider["trt_profile_min_shapes"] = "x:1x3x8x8";
   provider["trt_profile_opt_shapes"] = "x:1x3x32x32";
@@ -179,7 +185,7 @@ inline void Configure(Config& config, [[maybe_unused]] detail::Setup& setup) {
   detail::AppendTensorRt(config, provider);
   provider = {
       {"device_id", std::to_string(setup.device_id)},
-      {"cudnn_conv_algo_search", "EXHAUSTIVE"}};
+      {"cudnn_conv_algo_search", "HEURISTIC"}};
   provider["use_tf32"] = "0";
   detail::AppendCuda(config, provider);
 }
@@ -1447,20 +1453,49 @@ inline void AppendCuda(Config& config, const ProviderOptions& options) {
   config.AppendExecutionProvider_CUDA_V2(*made);
 }
 
-// Throws if the runtime lacks the backend or the device.
-inline void CheckMachine([[maybe_unused]] const Setup& setup) {
-  Environment();  // the providers log through it
-  if (setup.device == "cpu" && setup.engine == "none") return;
-  // A build lists its providers even where they can't start, so try them on one Identity node.
+// A build lists its providers even where they can't start, so this tries them.
+inline void CheckProviders(const Setup& setup) {
+  // An ONNX graph of one Identity node.
   static constexpr char kIdentity[] =
       "\010\007:+\n\020\n\001x\022\001y\"\010Identity\022\001gZ\t\n\001x\022\004\n\002\010\001"
       "b\t\n\001y\022\004\n\002\010\001B\002\020\r";
+  Config config;
+  config.SetIntraOpNumThreads(1);
+  ProviderOptions options(setup.probe.begin(), setup.probe.end());
+  if (setup.device_id >= 0) {
+    options["device_id"] = std::to_string(setup.device_id);
+  }
+  if (setup.engine == "tensorrt") AppendTensorRt(config, options);
+  if (setup.device == "gpu") AppendCuda(config, options);
+  const Native session(Environment(), kIdentity, sizeof kIdentity - 1, config);
+}
+
+// Throws if the provider has left every node to others. 1.24 is the first to say.
+inline void CheckShare([[maybe_unused]] const Native& session, [[maybe_unused]] const Config& config,
+                       [[maybe_unused]] const std::string& name) {
+#if ORT_API_VERSION >= 24
+  if (name.empty() || config.GetConfigEntry(kRecord) != "1") return;
+  std::set<std::string> ops;
+  const auto parts = session.GetEpGraphAssignmentInfo();
+  for (const auto& part : parts) {
+    if (part.GetEpName() == name) return;
+    for (const auto& node : part.GetNodes()) ops.insert(node.GetOperatorType());
+  }
+  if (parts.empty()) return;
+  std::string listed;
+  for (const std::string& op : ops) listed += op + ", ";
+  throw DeploymentError(name + " took none of the graph, whose ops are " + listed + "so " +
+                        parts[0].GetEpName() + " would run it. With verbose = true the log says " +
+                        "why. Give this model another device or engine, or export it with other ops.");
+#endif
+}
+
+// Throws if the runtime lacks the backend or the device.
+inline void CheckMachine([[maybe_unused]] const Setup& setup) {
+  Environment();  // the providers log through it
+  if (setup.provider.empty()) return;
   try {
-    Config config;
-    const ProviderOptions device = {{"device_id", std::to_string(setup.device_id)}};
-    if (setup.engine == "tensorrt") AppendTensorRt(config, device);
-    if (setup.device == "gpu") AppendCuda(config, device);
-    const Native session(Environment(), kIdentity, sizeof kIdentity - 1, config);
+    CheckProviders(setup);
   } catch (const Ort::Exception& error) {
     throw DeploymentError("ONNX Runtime can't use device " + setup.device + " with engine " +
                           setup.engine + " (" + error.what() + "). Link a build that has the " +
@@ -1470,9 +1505,18 @@ inline void CheckMachine([[maybe_unused]] const Setup& setup) {
 
 inline std::shared_ptr<Native> Create(const Config& config, Setup& setup) {
   try {
-    return std::make_shared<Native>(Environment(), FsPath(setup.model).c_str(), config);
+    auto session = std::make_shared<Native>(Environment(), FsPath(setup.model).c_str(), config);
+    CheckShare(*session, config, setup.provider);
+    return session;
   } catch (const Ort::Exception& error) {
     const std::string text = error.what();
+    const std::string unranged = "no associated shape profiles provided: ";
+    if (const std::size_t at = text.find(unranged); at != std::string::npos) {
+      throw DeploymentError(
+          "the graph is split, and TensorRT needs a range for each tensor that enters a part of "
+          "it: " + text.substr(at + unranged.size()) + ". Add them to the spec, each as "
+          "tensorrt.inner_shapes.\"NAME\" = { min = [...], opt = [...], max = [...] }.");
+    }
     if (text.find(" escapes", text.find("External data path")) == std::string::npos) throw;
     throw DeploymentError(
         "ONNX Runtime refuses weights that a symbolic link or a path puts outside the model's "

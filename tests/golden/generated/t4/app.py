@@ -35,9 +35,11 @@ _spec_net = types.SimpleNamespace(
     after_fork="raises",
     takes_empty=True,
     reentrant=True,
-    cache_key="5568e3b0c80b801b",
+    cache_key="40c8a87ce7e00bd3",
     cache_use="late",
     needs=["TensorrtExecutionProvider", "CUDAExecutionProvider"],
+    install="onnxruntime-gpu",
+    probe={},
 )
 
 
@@ -48,9 +50,10 @@ def _configure_net(ort: _t.Any, setup: _Setup) -> _t.Any:
     config.execution_mode = ort.ExecutionMode.ORT_SEQUENTIAL
     config.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_ALL
     config.log_severity_level = 3
+    config.add_session_config_entry(_RECORD, "1")
     provider = {}
     provider["device_id"] = str(setup.device_id)
-    provider["trt_max_workspace_size"] = "1073741824"
+    provider["trt_max_workspace_size"] = "0"
     provider["trt_fp16_enable"] = "true"
     provider["trt_profile_min_shapes"] = "x:1x3x8x8"
     provider["trt_profile_opt_shapes"] = "x:1x3x32x32"
@@ -61,7 +64,7 @@ def _configure_net(ort: _t.Any, setup: _Setup) -> _t.Any:
     setup.providers["TensorrtExecutionProvider"] = provider
     provider = {
         "device_id": str(setup.device_id),
-        "cudnn_conv_algo_search": "EXHAUSTIVE",
+        "cudnn_conv_algo_search": "HEURISTIC",
     }
     provider["use_tf32"] = "0"
     setup.providers["CUDAExecutionProvider"] = provider
@@ -567,16 +570,8 @@ def _prepare(setup: _Setup) -> _t.Any:
 
 def _check_machine(ort: _t.Any, setup: _Setup) -> None:
     """Raise if the runtime lacks the backend or the device."""
-    for name in setup.needs:
-        if name not in ort.get_available_providers():
-            raise DeploymentError(
-                f"this build of ONNX Runtime has no {name}, so it can't run on "
-                f"device {setup.device!r}. Install onnxruntime-gpu."
-            )
-    # A GPU build lists its providers even where they can't start, so try them.
-    if setup.device != "cpu":
-        options = {"device_id": str(setup.device_id)}
-        _open(ort, _IDENTITY, None, dict.fromkeys(setup.needs, options))
+    if setup.needs:
+        _check_providers(ort, setup)
 
 
 def _create(ort: _t.Any, config: _t.Any, setup: _Setup) -> _t.Any:
@@ -588,12 +583,21 @@ def _create(ort: _t.Any, config: _t.Any, setup: _Setup) -> _t.Any:
             'customize adds. Add them all there, on a target with device = "cpu".'
         )
     try:
-        if setup.providers:
-            return _open(ort, setup.model, config, setup.providers)
+        if setup.needs:
+            session = _open(ort, setup.model, config, setup)
+            _check_share(session, config, setup.needs[0])
+            return session
         if customized:
             return ort.InferenceSession(setup.model, config, enable_fallback=0)
         return ort.InferenceSession(setup.model, config, ["CPUExecutionProvider"])
     except Exception as error:
+        unranged = re.search("no associated shape profiles provided: (.+)", str(error))
+        if unranged:
+            raise DeploymentError(
+                "the graph is split, and TensorRT needs a range for each tensor that "
+                f"enters a part of it: {unranged[1]}. Add them to the spec, each as "
+                'tensorrt.inner_shapes."NAME" = { min = [...], opt = [...], max = [...] }.'
+            ) from error
         if not re.search("External data path.* escapes", str(error)):
             raise
         raise DeploymentError(
@@ -614,6 +618,7 @@ def _input(described: _t.Any, defaulted: bool = False) -> _Input:
     return _Input(dtype, shape or None, described.type[:8] == "optional", defaulted)
 
 
+_RECORD = "session.record_ep_graph_assignment_info"
 # An ONNX graph of one Identity node.
 _IDENTITY = (
     b'\x08\x07:+\n\x10\n\x01x\x12\x01y"\x08Identity\x12\x01gZ\t\n\x01x\x12\x04\n\x02'
@@ -621,18 +626,65 @@ _IDENTITY = (
 )
 
 
-def _open(ort: _t.Any, model: _t.Any, config: _t.Any, providers: _t.Any) -> _t.Any:
+def _check_providers(ort: _t.Any, setup: _Setup) -> None:
+    """A build lists its providers even where they can't start, so try them."""
+    if setup.device == "gpu":
+        _preload(ort, setup)
+    for name in setup.needs:
+        if name not in ort.get_available_providers():
+            raise DeploymentError(
+                f"this build of ONNX Runtime has no {name}, so it can't run on "
+                f"device {setup.device!r}. Install {setup.install}."
+            )
+    config, options = ort.SessionOptions(), dict(setup.probe)
+    config.intra_op_num_threads = 1
+    if setup.device_id is not None:
+        options["device_id"] = str(setup.device_id)
+    setup.providers = dict.fromkeys(setup.needs, options)
+    _open(ort, _IDENTITY, config, setup)
+
+
+def _open(ort: _t.Any, model: _t.Any, config: _t.Any, setup: _Setup) -> _t.Any:
     """Make a session, and raise where ONNX Runtime would move to the CPU."""
-    wanted = list(providers.items())
+    wanted = list(setup.providers.items()) or None  # a plug-in is in the config
     session = ort.InferenceSession(model, config, providers=wanted, enable_fallback=0)
     session.disable_fallback()
-    for name in providers:
+    for name in setup.needs:
         if name not in session.get_providers():
             raise DeploymentError(
                 f"{name} did not start; ONNX Runtime's log says why. Check the "
                 "device, its driver, and that the provider's libraries can be found."
             )
     return session
+
+
+def _check_share(session: _t.Any, config: _t.Any, name: str) -> None:
+    """Raise if the provider has left every node to others. 1.24 is the first to say."""
+    ask = getattr(session, "get_provider_graph_assignment_info", None)
+    parts = ask() if ask and config.get_session_config_entry(_RECORD) == "1" else []
+    if parts and all(part.ep_name != name for part in parts):
+        ops = sorted({node.op_type for part in parts for node in part.get_nodes()})
+        raise DeploymentError(
+            f"{name} took none of the graph, whose ops are {', '.join(ops)}, so "
+            f"{parts[0].ep_name} would run it. With verbose = true the log says why. "
+            "Give this model another device or engine, or export it with other ops."
+        )
+
+
+_preloaded: list[bool] = []
+
+
+def _preload(ort: _t.Any, setup: _Setup) -> None:
+    """The libraries that pip installs for NVIDIA are on no path that is searched."""
+    from importlib import import_module, util
+
+    # Where it finds none, it prints to the application's output.
+    homes = ["nvidia", "torch"] if sys.platform == "win32" else ["nvidia"]
+    if not _preloaded and hasattr(ort, "preload_dlls") and any(map(util.find_spec, homes)):
+        ort.preload_dlls()
+        _preloaded.append(True)
+    if setup.engine == "tensorrt" and util.find_spec("tensorrt_libs"):
+        import_module("tensorrt_libs")
 
 
 # --- The machine ---
