@@ -5,6 +5,7 @@ exported by PaddleX has the keys of both in one file, so either file is searched
 """
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ from confc.text import decode
 
 NAMES = ("inference.yml", "infer_cfg.yml")
 _PADDLE_RANGES = ("Hpi", "backend_configs", "paddle_infer", "trt_dynamic_shapes")
+_PADDLE_SAMPLES = ("Hpi", "backend_configs", "paddle_infer", "trt_dynamic_shape_input_data")
+_NUMBER = re.compile(r"-?[0-9]{1,9}(\.[0-9]*)?(e-[0-9]+)?")
 _ONNX_RANGES = ("Hpi", "backend_configs", "tensorrt", "dynamic_shapes")
 # A recogniser's file lists its whole alphabet, which takes about 150 kB.
 _LARGEST = 8 << 20
@@ -56,6 +59,10 @@ def read_sidecar(model_file: Path) -> Sidecar | None:
             raise _expected(file, ranges, "a table of input names")
         for key, shapes in ranges.value:
             add(f"inputs.{_name(file, key)}", key, _range(file, shapes))
+    samples = _find(root, *_PADDLE_SAMPLES)
+    for key, lists in samples.value if samples is not None and samples.id == "mapping" else ():
+        if key.id == "scalar" and (numbers := _samples(lists)):
+            add(f"tensorrt.samples.{key.value}", key, numbers)
     listed = _find(root, "PostProcess", "character_dict")
     entries = listed.value if listed is not None and listed.id == "sequence" else ()
     characters = tuple(n.value for n in entries if n.id == "scalar")
@@ -122,6 +129,16 @@ def _range(file: Path, node: Any) -> dict[str, list[int]]:
         raise _expected(file, node, "three shapes (the least, the usual and the largest)")
     least, usual, largest = ([_count(file, dim) for dim in shape.value] for shape in shapes)
     return {"min": least, "opt": usual, "max": largest}
+
+
+def _samples(node: Any) -> list[list[float]]:
+    """Three lists of numbers, or none: few deployments need them, so a fault here costs no more."""
+    lists = node.value if node.id == "sequence" else []
+    if len(lists) != 3 or not all(one.id == "sequence" and one.value for one in lists):
+        return []
+    if not all(n.id == "scalar" and _NUMBER.fullmatch(n.value) for one in lists for n in one.value):
+        return []
+    return [[float(number.value) for number in one.value] for one in lists]
 
 
 def _expected(file: Path, node: Any, what: str) -> ModelError:

@@ -19,6 +19,10 @@ class Cinn(NamedTuple):
     whitelist: tuple[str, ...]
 
 
+class Lists(NamedTuple):
+    new_ir_blocklist: tuple[str, ...]
+
+
 class Passes(NamedTuple):
     always: str
     bound: Mapping[str, str]
@@ -39,6 +43,7 @@ class Flags(NamedTuple):
 
 
 CINN = read_table(TABLES / "cinn.toml", Cinn)
+LISTS = read_table(TABLES / "lists.toml", Lists)
 PASSES = read_table(TABLES / "passes.toml", Passes)
 FLAGS = read_table(TABLES / "flags.toml", Flags)
 

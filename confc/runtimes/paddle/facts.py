@@ -12,6 +12,8 @@ from confc.words import show
 
 ModelForm = Literal["files", "apart", "folder", "weightless", "memory", "converted"]
 Clones = Literal["plain", "reloaded", "kept"]
+InnerRanges = Literal["none", "file", "collected", "converted"]
+Samples = Mapping[str, tuple[tuple[float, ...], ...]]
 
 # Paddle reads the list for bf16 after its passes have renamed these.
 _FUSED = {"conv2d": "fused_conv2d", "matmul": "fused_matmul", "matmul_v2": "fused_matmul"}
@@ -45,7 +47,10 @@ class PaddleFacts(Facts):
     max_shapes: Mapping[str, tuple[int, ...]] | None = None
     range_names: tuple[str, ...] = ()
     range_ranks: tuple[int, ...] = ()
-    typed_ranges: Mapping[str, tuple[Any, ...]] | None = None  # the type, then the three shapes
+    inner_ranges: InnerRanges = "none"  # where those of inner tensors come from
+    samples: Samples | None = None  # what inputs hold while those are found, if not ones
+    straight: bool = False  # the graph has no loop or branch
+    bounded: bool = False  # a request must keep within the ranges of the inputs
     shapes_key: int = 0
     engine_precision: Literal["stored", "fp32", "fp16", "bf16", "int8"] = "stored"
     conversion: Mapping[str, Any] | None = None  # for paddle.tensorrt.export.TensorRTConfig
@@ -107,20 +112,22 @@ def _clones(deployment: Deployment) -> Clones:
 
 def _with_tensorrt(facts: PaddleFacts, deployment: Deployment) -> PaddleFacts:
     ranges, model = TensorRtFacts.of(deployment).ranges, deployment.model
-    types = {name: tensor.dtype for name, tensor in model.declared.items()}
+    inner, samples = _inner_ranges(deployment), deployment.entries("tensorrt.samples")
+    rebuilds = deployment.written("tensorrt.rebuild") and deployment.get("tensorrt.rebuild")
     written = sorted(item for item in ranges.items() if deployment.written(f"inputs.{item[0]}"))
     precision = deployment["precision"]
     if precision == "stored":
         half = model.facts.float_type == "fp16"
         precision = "int8" if deployment.shared.quantized else "fp16" if half else "fp32"
     ops = deployment["tensorrt.disable_ops"] or ()
+    graph = deployment["tensorrt.cuda_graph"] and deployment.shared.version >= (3, 1)
     options = {
         "precision_mode": precision.upper(),
         "workspace_size": deployment["tensorrt.workspace"],
         "min_subgraph_size": deployment["tensorrt.min_subgraph"],
         "disable_ops": [op if "." in op else f"pd_op.{op}" for op in ops] or None,
         "optimization_level": deployment["tensorrt.optimization_level"],
-        "use_cuda_graph": deployment["tensorrt.cuda_graph"] or None,
+        "use_cuda_graph": graph or None,
     }
     return replace(
         facts,
@@ -129,8 +136,24 @@ def _with_tensorrt(facts: PaddleFacts, deployment: Deployment) -> PaddleFacts:
         max_shapes={name: shapes.max for name, shapes in ranges.items()},
         range_names=tuple(ranges),
         range_ranks=tuple(len(shapes.min) for shapes in ranges.values()),
-        typed_ranges={name: (types.get(name) or "float32", *ranges[name]) for name in ranges},
+        inner_ranges=inner,
+        samples={name: samples[name] for name in ranges if name in samples and inner != "none"},
+        straight=bool(model.info and model.info.ops.isdisjoint({"while", "conditional_block"})),
+        bounded=inner in ("collected", "converted") and not rebuilds,
         shapes_key=zlib.crc32(show(written).encode()),
         engine_precision=precision,
         conversion={name: value for name, value in options.items() if value is not None},
     )
+
+
+def _inner_ranges(deployment: Deployment) -> InnerRanges:
+    if deployment.model.dialect == "pir":
+        return "converted"
+    if deployment["tensorrt.shape_file"]:
+        return "file"
+    facts = TensorRtFacts.of(deployment)
+    # The CPU has few kernels in half precision, and varseqlen's packed inputs suit only TensorRT.
+    runs = deployment.model.facts.float_type not in ("fp16", "bf16")
+    runs = runs and not deployment["tensorrt.varseqlen"]
+    wanted = deployment.get("tensorrt.collect") and facts.ranges and not facts.unranged
+    return "collected" if wanted and runs else "none"

@@ -9,11 +9,11 @@ from confc.runtimes.onnxruntime.backend import OrtBackend
 from confc.runtimes.openvino import backend as openvino
 from confc.runtimes.ops import Converter
 from confc.runtimes.paddle.backend import PaddleBackend
-from confc.runtimes.paddle.data import CINN
+from confc.runtimes.paddle.data import CINN, LISTS
 from confc.runtimes.paddle.facts import PaddleFacts, derive
 from confc.runtimes.paddle.flags import FALSE
 from confc.runtimes.tensorrt.backend import TensorRt
-from confc.words import brief, listing, nearest
+from confc.words import brief, listing, nearest, suggest
 
 # This engine converts the whole model, or nothing.
 _OPENVINO = Converter(
@@ -36,17 +36,18 @@ class Paddle(Runtime):
     )
     tables = (
         "runtime.toml", "defaults.toml", "calls.toml", "blocklists.toml", "faults.toml",
-        "model_faults.toml", "rules.toml",
+        "model_faults.toml", "machine_faults.toml", "rules.toml",
     )  # fmt: skip
     derive = staticmethod(derive)
 
     def lists(self) -> Mapping[str, Sequence[str]]:
-        return {"cinn_whitelist": CINN.whitelist}
+        return {"cinn_whitelist": CINN.whitelist, "new_ir_blocklist": LISTS.new_ir_blocklist}
 
     def check(self, deployment: Deployment, report: Report) -> None:
         if deployment["engine"] == "openvino":
             _OPENVINO.check(deployment.model, deployment, report)
         _check_whitelist(deployment, report)
+        _check_samples(deployment, report)
 
     def check_target(self, target: Target, report: Report) -> None:
         users = [d for d in target.deployments if PaddleFacts.of(d).cinn]
@@ -88,3 +89,13 @@ def _check_whitelist(deployment: Deployment, report: Report) -> None:
     message = f"{what} is not on PaddleX's whitelist for CINN"
     at = deployment.at("architecture", "paddle.compiler")
     report.warning("architecture", message, help, at, deployment)
+
+
+def _check_samples(deployment: Deployment, report: Report) -> None:
+    """Those from beside the model just give way."""
+    for name in deployment.entries("tensorrt.samples"):
+        key, ranged = f"tensorrt.samples.{name}", deployment.inputs
+        if deployment.written(key) and name not in ranged and not deployment.inputs_refused:
+            message = f"tensorrt.samples names {brief(name)}, which is no input with a range"
+            help = suggest(name, ranged, "give it a range under inputs, or remove it here")
+            report.error("bad-input", message, help, deployment.at(key).key, deployment)

@@ -14,6 +14,8 @@ SHAPES_OF_TARGET = [
     ("3.3", "tiny-pdmodel", 'device = "ascend"'),
     ("3.3", "tiny-pdmodel", 'device = "kunlunxin"'),
     ("2.6", "tiny-pdmodel", TENSORRT + RANGE + 'tensorrt.shape_file = "s"'),
+    ("3.0", "tiny-pdmodel", TENSORRT + RANGE + 'platform = "windows-x86_64"\nwarmup = true'),
+    ("3.3", "tiny-pdmodel", TENSORRT + RANGE + "tensorrt.samples.x = [[1], [2, 3], [0.5]]"),
 ]
 CONVERTED = {
     "a": ("tiny-pir4", TENSORRT + RANGE),

@@ -50,8 +50,8 @@ def libraries(version: str) -> list[str]:
     return [str(paddle / "base" / "libpaddle.so"), search, *wheel(version).libpython_flags()]
 
 
-def link_cpp(source: str, generated: Path, version: str) -> Path:
-    flags = [series(version), *libraries(version)]
+def link_cpp(source: str, generated: Path, version: str, *more: str) -> Path:
+    flags = [*more, series(version), *libraries(version)]
     return compile_cpp(source, generated.parent / "cpp", *flags, include=[generated, NATIVE])
 
 
@@ -88,3 +88,14 @@ def sections(text: str) -> dict[str, str]:
 
 def numbers(text: str) -> np.ndarray:
     return np.array(re.findall(r"^= (.*)", text, re.MULTILINE)[0].split(), dtype=float)
+
+
+def ranges(path: Path) -> dict[str, dict[str, list[int]]]:
+    """The shapes of each tensor in a file, as {name: {"min": [...], ...}}."""
+    return {
+        re.search('name: "(.*)"', block)[1]: {
+            part: [int(size) for size in re.findall(rf"{part}_shape: (\d+)", block)]
+            for part in ("min", "opt", "max")
+        }
+        for block in path.read_text().split("shape_range_info {")[1:]
+    }

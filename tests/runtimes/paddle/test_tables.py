@@ -10,7 +10,7 @@ import pytest
 from confc.pipeline import runtime_named
 from confc.rules.conditions import Condition
 from confc.rules.loader import parse
-from confc.runtimes.paddle.data import CINN, TABLES
+from confc.runtimes.paddle.data import CINN, LISTS, TABLES
 from confc.runtimes.paddle.flags import known_flags
 from confc.runtimes.paddle.passes import pipelines
 from tests.harness import ROOT, build, compile_c, compile_cpp
@@ -90,7 +90,8 @@ def test_the_lists_are_those_of_paddlex():
     }
     assert set(CINN.whitelist) == set(lists["CINN_WHITELIST"])
     faults = {row["name"]: row for row in parse(TABLES / "blocklists.toml")["fault"]}
-    for fault, theirs in ("tensorrt", "TRT"), ("onednn", "MKLDNN"), ("new-ir", "NEWIR"):
+    assert set(LISTS.new_ir_blocklist) == set(lists["NEWIR_BLOCKLIST"])
+    for fault, theirs in ("tensorrt", "TRT"), ("onednn", "MKLDNN"):
         ours, names = (
             faults[f"{fault}-blocklist"]["when"]["architecture"],
             lists[f"{theirs}_BLOCKLIST"],
@@ -130,7 +131,7 @@ def test_the_rare_calls_exist(tmp_path, version):
 
         paddle.inference.Config = Lenient
         app._check_machine = app._check_files = lambda *_: []
-        app._cache_folder = lambda *_: "cache"
+        app._cache_folder = app._shapes = lambda *_: "cache"
         for loader in app.MODELS.values():
             loader.config()
         print(json.dumps(refused))

@@ -16,6 +16,7 @@ from tests.runtimes.paddle.support import (
     generate,
     link_c,
     link_cpp,
+    ranges,
     run_native,
     wheel,
 )
@@ -84,17 +85,6 @@ int main(void) {
 """
 
 
-def ranges(path):
-    """The shapes of each tensor in a file, as {name: {"min": [...], ...}}."""
-    return {
-        re.search('name: "(.*)"', block)[1]: {
-            part: [int(size) for size in re.findall(rf"{part}_shape: (\d+)", block)]
-            for part in ("min", "opt", "max")
-        }
-        for block in path.read_text().split("shape_range_info {")[1:]
-    }
-
-
 @pytest.mark.runtime
 @pytest.mark.parametrize("version", VERSIONS)
 def test_shapes_are_collected_and_tied_to_their_model(tmp_path, version):
@@ -140,53 +130,3 @@ def test_the_largest_batch_comes_from_the_ranges(tmp_path):
     (deployment,) = json.loads(confc("explain", "--json", path).stdout)["deployments"]
     (call,) = (call for call in deployment["calls"] if call["name"] == "EnableTensorRtEngine")
     assert call["cpp"].endswith("(1073741824LL, 4, 3, Precision::kFloat32, true, false)")
-
-
-# No CPU wheel has paddle.tensorrt. This stand-in has the signatures of its export.py, and copies
-# the model where the real one converts it; everything around it is the real Paddle.
-CONVERT = """
-import enum, json, shutil, sys, types, paddle, app
-
-calls = []
-
-class Input:
-    def __init__(self, warmup_data):
-        self.shapes = [[str(array.dtype), *array.shape] for array in warmup_data]
-
-def TensorRTConfig(inputs, min_subgraph_size=3, save_model_dir=None, disable_ops=None,
-                   precision_mode=None, optimization_level=3, workspace_size=1 << 30):
-    return locals()
-
-def convert(model_path, config):
-    calls.append({**config, "inputs": [one.shapes for one in config["inputs"]]})
-    for suffix in ".json", ".pdiparams":
-        shutil.copy(model_path + suffix, config["save_model_dir"] + suffix)
-
-export = types.SimpleNamespace(
-    Input=Input, TensorRTConfig=TensorRTConfig, convert=convert,
-    PrecisionMode=enum.Enum("PrecisionMode", "FP32 FP16 BF16 INT8"),
-)
-sys.modules["paddle.tensorrt"] = types.SimpleNamespace(export=export)
-app._check_machine = lambda *_: None
-paddle.device.cuda.get_device_name = lambda _: "a GPU"
-app.net.load()
-files = [app.net.config().prog_file() for _ in range(2)]
-app.net.load()
-print(json.dumps({"calls": calls, "files": files}, default=str))
-"""
-
-
-@pytest.mark.runtime
-def test_a_json_model_is_converted_once(tmp_path):
-    lines = 'precision = "fp16"\ntensorrt = { disable_ops = ["relu"], workspace = "4GiB" }\n'
-    models = {"net": ("tiny-pir4", RANGE + lines)}
-    generated = generate(tmp_path, "3.3", models, TENSORRT + 'emit = ["python"]')
-    found = wheel("3.3").json(CONVERT, path=generated, cwd=tmp_path)
-    (call,) = found["calls"]
-    assert call["inputs"] == [
-        [["float32", 1, 3, 8, 8], ["float32", 1, 3, 32, 32], ["float32", 4, 3, 64, 64]]
-    ]
-    assert (call["precision_mode"], call["workspace_size"]) == ("PrecisionMode.FP16", 2**32)
-    assert call["disable_ops"] == ["pd_op.relu"]
-    (file,) = tmp_path.glob(".confc-cache/net-*/inference.json")
-    assert found["files"] == [str(file)] * 2

@@ -236,14 +236,7 @@ class Model:
 
     def _attach(self, native: _t.Any) -> None:
         self.native = native
-        inputs = {}
-        for name in native.get_input_names():
-            dtype, shape = self._setup.feeds.get(name, (None, None))
-            # Paddle holds no input to its declared shape, and the spec may know better.
-            written = self._setup.inputs.get(name, {}).values()
-            if shape is not None and not all(_fits(one, shape) for one in written):
-                shape = None
-            inputs[name] = _Input(None if dtype == "bfloat16" else dtype, shape)
+        inputs = _inputs_of(native, self._setup)
         self._offered = native.get_output_names()
         self._inputs = inputs
         self.input_names = [name for name in inputs if not inputs[name].defaulted]
@@ -609,6 +602,18 @@ def _claim_paddle(host: str) -> None:
             f"{first} has loaded a model with its own copy of Paddle, so {host} "
             "would crash this process. Keep to one of them, or use two processes."
         )
+
+
+def _inputs_of(native: _t.Any, setup: _Setup) -> dict[str, _Input]:
+    inputs = {}
+    for name in native.get_input_names():
+        dtype, shape = setup.feeds.get(name, (None, None))
+        # Paddle holds no input to its declared shape, and the spec may know better.
+        written = setup.inputs.get(name, {}).values()
+        if shape is not None and not all(_fits(one, shape) for one in written):
+            shape = None
+        inputs[name] = _Input(None if dtype == "bfloat16" else dtype, shape)
+    return inputs
 
 
 def _predict(native: _t.Any, feed: dict[str, _t.Any]) -> None:

@@ -70,9 +70,15 @@ void PD_ConfigEnableXpu(PD_Config* c, int32_t l3_size, PD_Bool locked, PD_Bool t
                         const char* file, const char* precision, PD_Bool seqlen, PD_Bool streams) {
   c->EnableXpu(l3_size, locked, tune, file, precision, seqlen, streams);
 }
+#if PADDLE_SERIES >= 30
+void PD_ConfigEnableCustomDevice(PD_Config* c, char* type, int32_t id, PD_PrecisionType precision) {
+  c->EnableCustomDevice(type, id, Precision(precision));
+}
+#else
 void PD_ConfigEnableCustomDevice(PD_Config* c, char* type, int32_t id) {
   c->EnableCustomDevice(type, id);
 }
+#endif
 void PD_ConfigEnableONNXRuntime(PD_Config* c) { c->EnableONNXRuntime(); }
 PD_Bool PD_ConfigONNXRuntimeEnabled(PD_Config* c) { return c->use_onnxruntime(); }
 void PD_ConfigEnableORTOptimization(PD_Config* c) { c->EnableORTOptimization(); }

@@ -46,7 +46,11 @@ void PD_ConfigEnableGpuMultiStream(PD_Config* c);
 void PD_ConfigEnableXpu(PD_Config* c, int32_t l3_size, PD_Bool l3_locked, PD_Bool autotune,
                         const char* autotune_file, const char* precision, PD_Bool adaptive_seqlen,
                         PD_Bool multi_stream);
+#if PADDLE_SERIES >= 30 /* capi_exp/pd_config.h of v3.0.0-beta2 */
+void PD_ConfigEnableCustomDevice(PD_Config* c, char* type, int32_t id, PD_PrecisionType precision);
+#else
 void PD_ConfigEnableCustomDevice(PD_Config* c, char* type, int32_t id);
+#endif
 void PD_ConfigEnableONNXRuntime(PD_Config* c);
 PD_Bool PD_ConfigONNXRuntimeEnabled(PD_Config* c);
 void PD_ConfigEnableORTOptimization(PD_Config* c);
