@@ -160,9 +160,10 @@ def _report_unknown(analysis: Analysis, report: Report) -> None:
     if analysis.record.state == "newer" and unknown:
         message = f"{_absent(unknown)}, and the record was written by a newer confc"
         report.error("record", message, "upgrade confc", at)
-    elif memory.lost or (analysis.record.state == "damaged" and unknown):
+    elif memory.lost or (analysis.record.state == "damaged" and (unknown or memory.recalled)):
         why = f"is from {other} and can't be read" if (other := analysis.other_writers) else ""
-        message = f"{_absent(sorted(memory.lost) or unknown)}, and what the record says of that "
+        paths = sorted(memory.lost or unknown or memory.recalled)
+        message = f"{_absent(paths)}, and what the record says of that "
         message += why or "is damaged, or differs between the sides of a merge"
         report.error("record", message, f"restore the record from git, or {WITH_MODELS}", at)
     elif unknown and analysis.factless:

@@ -1,7 +1,7 @@
 """The models beside a spec, with the record in the place of each file that is not there."""
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from confc.words import show
 from confc.write.record import digest
 
 _Listed = str | tuple[str, ...]  # single characters, of which there are thousands, are joined
+_Value = Mapping[str, list[int]] | object  # a range of shapes, or what JSON holds as it is
 
 
 class _Found(NamedTuple):
@@ -48,7 +49,7 @@ class _Found(NamedTuple):
 
 class _Beside(NamedTuple):
     name: str = ""  # none if the file there is about a neighbour
-    values: tuple[tuple[str, object], ...] = ()
+    values: tuple[tuple[str, _Value], ...] = ()
     lists_characters: bool = False
 
 
@@ -143,28 +144,27 @@ class RecordedFiles(ModelFiles):
 
     def stands_in(self, model: str, name: str) -> bool:
         """For a file beside a model. One that is gone from beside a whole model was deleted."""
-        presence = self._memory.presence(_next_to(model, name))
+        # Without the models, any one of them would seem to have its folder to itself.
+        presence = self._memory.presence(_next_to(model, name)) if name else "absent"
         return presence == "pointer" or (presence == "absent" and model in self._partial)
 
     def _sidecar(self, model: str) -> Sidecar | ModelError | None:
         memory = self._memory
-        earlier = memory.peek("sidecar", model, _Beside)
-        if earlier and not earlier.name:
-            needed = model in self._partial  # without the models, any one seems to be alone there
-        else:
-            names = [earlier.name] if earlier else SIDECARS * memory.knows("sidecar", model)
-            needed = bool(names) and all(self.stands_in(model, name) for name in names)
-        if needed and memory.recall("sidecar", model, _Beside):
+        earlier = memory.peek("sidecar", model, _Beside | bool)
+        if earlier is None and model in self._partial:
+            memory.lost.add(model)
+        elif earlier and self.stands_in(model, earlier.name):
+            memory.recall("sidecar", model, _Beside)
             values = {key: value for key, value in earlier.values if self._is_setting(key)}
             file = self.folder / _next_to(model, earlier.name)
             return Sidecar(file, values, {}) if earlier.name else None
         found = self._disk.sidecar(model)
+        beside: _Beside | bool = False  # recorded too, so that a line that is lost shows
         if isinstance(found, Sidecar):
             beside = _Beside(found.file.name, tuple(found.values.items()), bool(found.characters))
-            memory.keep("sidecar", model, beside)
-        else:
-            some = not found and not all(memory.away(_next_to(model, name)) for name in SIDECARS)
-            memory.keep("sidecar", model, _Beside() if some else None)
+        elif not found and not all(memory.away(_next_to(model, name)) for name in SIDECARS):
+            beside = _Beside()
+        memory.keep("sidecar", model, beside)
         return found
 
 

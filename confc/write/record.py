@@ -127,7 +127,7 @@ def _salvage(texts: list[bytes]) -> Record:
     """Line by line, since one side of a conflict may lack a comma that the other has."""
     record = Record(state="mended")
     for text in texts:
-        lines, entry = [line.strip() for line in text.split(b"\n") if line.strip()], Entry()
+        lines, entry = [line.strip() for line in text.split(b"\n") if line.strip()], None
         if lines[-1:] != [b"}}"]:
             record.state = "damaged"
         for line in lines:
@@ -137,8 +137,10 @@ def _salvage(texts: list[bytes]) -> Record:
             elif (pair := _LINE.fullmatch(line)) and isinstance(key := _value(pair[1]), str):
                 if pair[2] == b"{":
                     entry = record.specs.setdefault(key, Entry())
-                else:
+                elif entry:
                     entry.add(key, _value(pair[2]))
+                else:
+                    record.state = "damaged"
             elif line.strip(b"},"):
                 record.state = "damaged"
     return record

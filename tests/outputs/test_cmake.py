@@ -192,3 +192,17 @@ def test_cmake_needs_a_header(tmp_path):
     spec = SPEC.replace('include = "shared.toml"', "") + SHARED.replace("cpp", "python")
     (error,) = (one for one in check(tmp_path, spec) if one["severity"] == "error")
     assert 'add "cpp" or "c"' in error["help"]
+
+
+@pytest.mark.runtime
+def test_configuring_without_the_model_keeps_the_way_round_its_fault(tmp_path):
+    shutil.copytree(MODELS / "upsample-pir4", tmp_path / "net")
+    (tmp_path / "net/inference.yml").write_text("Global: {model_name: PP-OCRv4_mobile_det}")
+    target = '[targets.t]\nruntime = "paddle@3.3"\nemit = ["cpp", "cmake"]\n'
+    header = build(tmp_path, f'name = "app"\nmodels.net.path = "net"\n{target}') / "t/app.hpp"
+    shutil.rmtree(tmp_path / "net")
+    (tmp_path / "confc.toml").write_text((tmp_path / "confc.toml").read_text() + "threads = 3")
+    project(tmp_path, ["t"])
+    # It builds the spec before it looks for the SDK, which is not here.
+    cmake(tmp_path, "-B", "build", f"-DCONFC_EXECUTABLE={CONFC}", check=False)
+    assert "threads = 3;" in header.read_text() and "DeletePass" in header.read_text()

@@ -10,6 +10,14 @@ from tests.harness.cases import lay_out_models
 from tests.recall.support import POINTER, tree
 
 _TEXT = (".json", ".xml", ".yml", ".txt")
+_RANGES = """
+min_subgraph_size: 7
+Hpi:
+  backend_configs:
+    paddle_infer:
+      trt_dynamic_shapes:
+        x: [[1, 3, 8, 8], [1, 3, 16, 16], [4, 3, 32, 32]]
+"""
 # What each kind of checkout has in the place of a file.
 CHECKOUTS = {
     "nothing": lambda name, content: None,
@@ -25,6 +33,8 @@ _STEP = 1 if os.environ.get("CONFC_EVERY_CASE") else 9
 def checkouts(tmp_path_factory):
     top = tmp_path_factory.mktemp("checkouts")
     parts.lay_out(lay_out_models(top / "whole") / "parts")
+    shutil.copytree(top / "whole/tiny-pdmodel", top / "whole/ranged")
+    (top / "whole/ranged/inference.yml").write_text(_RANGES)
     for name, content in tree(top / "whole").items():
         for kind, stand_in in CHECKOUTS.items():
             if (left := stand_in(name, content)) is not None:
@@ -71,6 +81,7 @@ TRITON = 'emit = ["triton", "cpp", "cmake"]\ntriton.backend = "onnxruntime"\n'
         ({"net": '["tiny-opset18.onnx", "tiny.onnx"]'}, 'runtime = "fastdeploy@1.0.7"'),
         ({"net": '["tiny-x86.nb", "tiny-pdmodel"]'}, 'runtime = "lite@2.13"'),
         ({"net": '"converted/tiny"'}, 'runtime = "openvino@2026.5"\nformat = "openvino"'),
+        ({"net": '"ranged"'}, 'runtime = "paddle@2.6"\ndevice = "gpu"\nengine = "tensorrt"'),
         ({"net": '"external.onnx"'}, ORT),
         ({"net": '"external.onnx"'}, ORT + TRITON),
         ({"det": '"parts/det"', "rec": '"parts/rec"'}, ORT + 'emit = ["paddlex", "rapidocr"]'),

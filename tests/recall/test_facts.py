@@ -234,6 +234,7 @@ def test_the_record_is_the_same_from_any_folder(project, tmp_path, monkeypatch):
         ('"inference.pdiparams"', '"../../secret"'),
         ('"found: net": [', '"found: net": '),
         ('"found: net": ', "found"),
+        ('"sidecar: ', '"side: '),
         ('"weights: net/inference.pdiparams": [', '"weights: net/inference.pdiparams": [0,'),
     ],
 )
