@@ -82,7 +82,7 @@ def test_the_fallback_says_why_it_left_the_gpu(tmp_path):
     folder, _ = built(tmp_path, "fallback")
     result = environment("onnxruntime").run(folder / "main.py", cwd=folder)
     assert_prints(result, "cpu")
-    assert "gpu/net: " in result.stderr
+    assert "desktop runs on cpu. [gpu] gpu/net: " in result.stderr
 
 
 @pytest.mark.runtime

@@ -11,6 +11,7 @@ from confc.cli.reporters import columns, finish, paint, printable
 from confc.diagnostics import Report
 from confc.pipeline import analyse
 from confc.trial import machine
+from confc.trial.first_of import choose
 from confc.trial.fitting import fit, table_text
 from confc.trial.probe import Finding, probe
 from confc.trial.run import Measurement
@@ -74,7 +75,10 @@ def run_verify(args: Namespace) -> int:
     if program is None or not report.passes(args.strict):
         return finish(args, report, deployments=[])
     options = Options(args.python, args.inputs, args.set, args.timeout)
-    results = verify(program, options, report, partial(show_progress, args))
+    chosen, progress = choose(program, options, args.model, report), partial(show_progress, args)
+    if chosen.program is None:
+        return finish(args, report, deployments=[])
+    results = chosen.rows(verify(chosen.program, chosen.options, report, progress))
     styles = ["bold", *(_STYLES[result.verdict] for result in results)]
     lines = list(map(paint, styles, columns([_HEADINGS, *map(_row, results)])))
     if below := [line for result in results for line in notes_of(result)]:

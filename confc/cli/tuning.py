@@ -11,6 +11,7 @@ from confc.cli.trials import comments, milliseconds, notes_of, show_progress
 from confc.diagnostics import Report, UsageError
 from confc.pipeline import analyse
 from confc.trial.edit import cell_text
+from confc.trial.first_of import choose
 from confc.trial.fitting import table_text
 from confc.trial.pool import Point
 from confc.trial.race import Candidate
@@ -37,6 +38,9 @@ def run_tune(args: Namespace) -> int:
     if program is None or not report.passes(args.strict):
         return finish(args, report, **_tune_json(Outcome()))
     options = Options(args.python, args.inputs, args.set, args.timeout)
+    program, options, choices, _ = choose(program, options, args.model, report)
+    if program is None:
+        return finish(args, report, **_tune_json(Outcome()))
     search = program, options, TuneOptions(*wishes), report, partial(_tune_progress, args)
     if args.goal == "throughput":
         served, written = tune_throughput(*search)
@@ -46,6 +50,7 @@ def run_tune(args: Namespace) -> int:
         outcome = tune(*search)
         parts = [*map(_choice_text, outcome.choices), *map(_tuning_text, outcome.tunings)]
         found = _tune_json(outcome)
+    parts = [*(comments(choice.why) for choice in choices), *parts]
     if found["written"]:
         parts.append(f"added to {args.spec}; run confc build")
     elif args.write:
