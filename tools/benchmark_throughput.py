@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from confc.diagnostics import Report
 from confc.pipeline import analyse
-from confc.trial import machine
+from confc.trial.scripts import host
 from confc.trial.process import Failure, workspace
 from confc.trial.search import TuneOptions
 from confc.trial.stats import ratio
@@ -89,7 +89,7 @@ def measure(name, args, scratch):
         analyse(spec, Report()), Options([python], inputs, (), 300), scratch, Report()
     )
     search = Search(verifier, TuneOptions(args.budget, (), False, False), lambda *_: None)
-    subject, track = search.prepare(verifier.jobs[0]), verifier.track()
+    subject, track = search.prepare(verifier.jobs[0]), verifier.track(verifier.jobs[0])
 
     def start(unit):
         return subject.pool(unit, track, limit).start(subject.requests(unit))
@@ -104,7 +104,7 @@ def measure(name, args, scratch):
             point.rates += more.rates
             point.latencies += more.latencies
     tried = sum(one["status"] != "untried" for one in tuned["candidates"])
-    busy = tuned["busy"] or track.load.spoils(machine.usable_cpus())
+    busy = tuned["busy"] or track.load.spoils(host.usable_cpus())
     return [
         name + " (VOID: the machine was busy)" * busy,
         f"{limit * 1e3:g} ms",
@@ -131,7 +131,7 @@ def main():
     for name in args.models or LIMITS:
         with workspace() as scratch:
             rows.append(measure(name, args, scratch))
-    print(f"{machine.cpu()[0]}, {machine.usable_cpus()} CPUs\n")
+    print(f"{host.cpu()[0]}, {host.usable_cpus()} CPUs\n")
     print("\n".join(f"| {' | '.join(row)} |" for row in rows))
 
 

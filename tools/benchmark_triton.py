@@ -24,7 +24,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import numpy as np
 
-from confc.trial import machine
+from confc.trial.scripts import host
 from confc.trial.stats import percentile, ratio
 from confc.trial.unit import assignments
 from tests.harness import confc, environment, ppocr, write_spec
@@ -191,7 +191,7 @@ def main():
     if unknown := set(args.models) - set(LIMITS):
         parser.error(f"{unknown.pop()} is none of {', '.join(LIMITS)}")
     os.environ.update(NO_TELEMETRY)
-    print(f"{machine.cpu()[0]}, {machine.usable_cpus()} CPUs\n")
+    print(f"{host.cpu()[0]}, {host.usable_cpus()} CPUs\n")
     print("| model | against | clients | confc's | the other | confc's / the other |")
     print("|---" * 6 + "|")
     notes = []

@@ -25,7 +25,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from confc.diagnostics import Report
 from confc.outputs.engine import OPTIONS
 from confc.pipeline import analyse
-from confc.trial import machine
+from confc.trial.scripts import host
 from confc.trial.process import Failure, workspace
 from confc.trial.run import Trial
 from confc.trial.space import candidates
@@ -117,7 +117,7 @@ def measure(runtime, name, scratch):
             trial.close()
             raise
 
-    space = candidates(unit, (), ())
+    space = candidates(unit, (), (), host.usable_cpus())
     (best_changes, best), right = exhaustive(start, space)
     pick = next(each for changes, each in space if changes == tuned["winner"])
     files = [str(sample.paddle / f"inference.{suffix}") for suffix in ("pdmodel", "pdiparams")]
@@ -150,7 +150,7 @@ def print_tables(results):
     template = jinja2.Template(Path(__file__).with_suffix(".md.j2").read_text(), **OPTIONS)
     template.globals.update(assignments=assignments, interval=interval)
     template.globals["ms"] = lambda times: f"{median(times) * 1e3:.3g}"
-    print(template.render(results=results, cpu=machine.cpu(), cpus=machine.usable_cpus()), end="")
+    print(template.render(results=results, cpu=host.cpu(), cpus=host.usable_cpus()), end="")
 
 
 def main():

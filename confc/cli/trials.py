@@ -10,14 +10,14 @@ from pathlib import Path
 from confc.cli.reporters import columns, finish, paint, printable
 from confc.diagnostics import Report
 from confc.pipeline import analyse
-from confc.trial import machine
 from confc.trial.first_of import choose
 from confc.trial.fitting import fit, table_text
+from confc.trial.machine import Host
 from confc.trial.probe import Finding, probe
 from confc.trial.run import Measurement
 from confc.trial.unit import assignments
 from confc.trial.verify import Options, verify
-from confc.words import count, listing
+from confc.words import listing
 
 _HEADINGS = ("deployment", "load", "median", "p95", "memory", "error", "verdict")
 _STYLES = {"passed": "32", "failed": "error", "skipped": "2", "ran, not compared": "33"}
@@ -25,10 +25,6 @@ _STYLES = {"passed": "32", "failed": "error", "skipped": "2", "ran, not compared
 
 def run_probe(args: Namespace) -> int:
     report = Report()
-    platform, (cpu, features), cpus = machine.this_platform(), machine.cpu(), machine.usable_cpus()
-    heading = [f"{platform}, {cpu}, {count(cpus, 'usable CPU')}"]
-    if features:
-        heading.append(f"CPU features: {' '.join(features)}")
     spec = args.spec or Path("confc.toml")
     if args.spec:
         spec.open("rb").close()  # a wrong name shows before anything slow
@@ -39,13 +35,20 @@ def run_probe(args: Namespace) -> int:
     tables = {name: table_text(name, table) for name, table in fitted.items()}
     for name, why in misfits.items():
         tables[name] = comments(f"not for {spec}: {why}", *tables[name].splitlines())
-    parts = [comments(*heading)]
+    parts, last = [], None
     for python, findings in found:
+        if python.host != last:
+            parts.append(_host_text(last := python.host))
         parts += [_finding_text(finding, tables) for finding in findings]
         if not findings:
-            parts.append(comments(f"{python} has none of the runtimes"))
-    here = {"platform": platform, "cpu": cpu, "features": features, "usable_cpus": cpus}
+            parts.append(comments(f"{python.path} has none of the runtimes"))
+    here = {key: value for key, value in found[0][0].host._asdict().items() if key != "mask"}
     return finish(args, report, "\n\n".join(parts), **here, runtimes=runtimes, targets=targets)
+
+
+def _host_text(host: Host) -> str:
+    features = [f"CPU features: {' '.join(host.features)}"] if host.features else []
+    return comments(str(host), *features)
 
 
 def _finding_text(finding: Finding, tables: Mapping[str, str]) -> str:

@@ -1,11 +1,10 @@
-"""This machine: its platform in the spec's words, its CPU, and its interpreters' runtimes."""
+"""The interpreters, with their runtimes and their machines, and the load on this one."""
 
 import os
-import platform
 import re
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,20 +12,30 @@ from confc.diagnostics import UsageError
 from confc.runtimes import runtimes
 from confc.tables import PLATFORM_TESTS
 from confc.trial.process import Failure, Worker
-from confc.words import show_version
+from confc.trial.scripts.host import text_of, this_platform
+from confc.words import count, show_version
 
-# The features that decide which kernels and precisions a runtime uses.
-_FEATURES = re.compile(
-    r"avx2?|fma|f16c|avx_vnni|avx512f|avx512_(vnni|bf16|fp16)|amx_(bf16|fp16|int8)"
-    r"|asimd(hp|dp)?|bf16|i8mm|sve2?"
-)
 _PYTHON_HELP = "name the interpreter that has the runtime, or its virtual environment"
+
+
+class Host(NamedTuple):
+    """The machine that an interpreter sees. An emulator or a wrapper makes it differ from ours."""
+
+    platform: str
+    cpu: str
+    features: Sequence[str]
+    usable_cpus: int
+    mask: Sequence[int]  # the numbers of its CPUs, where the system tells
+
+    def __str__(self) -> str:
+        return f"{self.platform}, {self.cpu}, {count(self.usable_cpus, 'usable CPU')}"
 
 
 class Interpreter(NamedTuple):
     path: str
     version: str
     runtimes: Mapping[str, str]  # each with its version, or "" where that is not known
+    host: Host
 
 
 def default_pythons() -> list[str]:
@@ -58,7 +67,7 @@ def examine(python: str, scratch: Path) -> Interpreter:
         cause = " ".join([failure.message, *(f"({x})" for x in failure.log.splitlines()[-1:])])
         message = f"--python: {python} is not Python 3.7 or later: it {cause}"
         raise UsageError(message, _PYTHON_HELP) from None
-    return Interpreter(path, answer["python"], answer["runtimes"])
+    return Interpreter(path, answer["python"], answer["runtimes"], Host(**answer["host"]))
 
 
 def runtime_name(runtime: str, installed: str) -> str:
@@ -70,67 +79,24 @@ def runtime_name(runtime: str, installed: str) -> str:
     return f"{runtime}@{show_version(version if any(version) else newest)}"
 
 
-def this_platform() -> str:
-    system = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
-    machine = platform.machine().lower()
-    if machine in ("aarch64", "arm64"):
-        return f"{system}-{'aarch64' if system == 'linux' else 'arm64'}"
-    return f"{system}-{'x86_64' if machine == 'amd64' else machine}"
-
-
-def platform_setting() -> dict[str, str]:
-    """Nothing on a platform that specs have no word for."""
-    known = PLATFORM_TESTS
-    return {"platform": this_platform()} if this_platform() in known else {}
-
-
-def cpu(root: Path = Path("/")) -> tuple[str, list[str]]:
-    """The processor's name and features; only Linux tells of the features."""
-    text = _text(root / "proc/cpuinfo")
-    name = re.search(r"^(?:model name|Hardware|Model)\s*: (.+)", text, re.MULTILINE)
-    flags = re.search(r"^(?:flags|Features)\s*: (.+)", text, re.MULTILINE)
-    features = [flag for flag in flags[1].split() if _FEATURES.fullmatch(flag)] if flags else []
-    return name[1] if name else platform.processor() or platform.machine(), features
-
-
-def usable_cpus(root: Path = Path("/")) -> int:
-    """The CPUs of the affinity mask, or fewer under the quota of any enclosing cgroup."""
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limits = [count or 1]
-    for line in _text(root / "proc/self/cgroup").splitlines():
-        _, controllers, name = line.split(":", 2)
-        if controllers and "cpu" not in controllers.split(","):
-            continue
-        group = Path(name.lstrip("/"))
-        for level in (group, *group.parents):
-            folder = root / "sys/fs/cgroup" / ("cpu" if controllers else "") / level
-            files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
-            words = " ".join(_text(folder / file) for file in files).split()
-            if len(words) == 2 and all(word.isdigit() for word in words):
-                limits.append(int(words[0]) // int(words[1]))
-    return max(1, min(limits))
+def platform_setting(platform: str = "") -> dict[str, str]:
+    """By default for confc's own. Nothing on a platform that specs have no word for."""
+    platform = platform or this_platform()
+    return {"platform": platform} if platform in PLATFORM_TESTS else {}
 
 
 def free_memory(root: Path = Path("/")) -> int | None:
     """In bytes, where Linux tells. A container's limit counts too."""
-    found = re.search(r"^MemAvailable:\s*(\d+) kB", _text(root / "proc/meminfo"), re.MULTILINE)
-    limit = _text(root / "sys/fs/cgroup/memory.max").strip()
+    found = re.search(r"^MemAvailable:\s*(\d+) kB", text_of(root / "proc/meminfo"), re.MULTILINE)
+    limit = text_of(root / "sys/fs/cgroup/memory.max").strip()
     sizes = ([int(found[1]) * 1024] if found else []) + ([int(limit)] if limit.isdigit() else [])
     return min(sizes, default=None)
 
 
-def cpu_use(root: Path = Path("/")) -> tuple[int, float]:
-    """The CPUs of the affinity mask, and the seconds that they have worked. Only Linux tells."""
-    mask = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
-    lines = re.findall(r"^cpu(\d+) (.+)", _text(root / "proc/stat"), re.MULTILINE)
+def cpu_use(mask: Collection[int], root: Path = Path("/")) -> tuple[int, float]:
+    """How many of these CPUs there are, and the seconds that they have worked. Only Linux tells."""
+    lines = re.findall(r"^cpu(\d+) (.+)", text_of(root / "proc/stat"), re.MULTILINE)
     rows = [list(map(int, ticks.split())) for number, ticks in lines if int(number) in mask]
     # All but idle and iowait; the last is what a hypervisor gave to others.
     ticks = sum(sum(row[:3] + row[5:8]) for row in rows)
     return len(rows), ticks / os.sysconf("SC_CLK_TCK") if rows else 0
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text(errors="replace")
-    except OSError:
-        return ""

@@ -39,6 +39,10 @@ class Finding:
     version: str
     python: str
     python_version: str
+    platform: str
+    cpu: str
+    features: Sequence[str]
+    usable_cpus: int
     problem: str | None = None  # why it can't even be imported
     cinn: bool | None = None
     available: list[str] | None = None
@@ -49,8 +53,8 @@ class Finding:
 
 def probe(
     pythons: Sequence[str], timeout: float, report: Report, progress: Callable[[str], None]
-) -> list[tuple[str, list[Finding]]]:
-    """Each interpreter's path with its runtimes. Each of `pythons` is [TARGET=]PATH."""
+) -> list[tuple[Interpreter, list[Finding]]]:
+    """Each interpreter with its runtimes. Each of `pythons` is [TARGET=]PATH."""
     named = [re.fullmatch(r"(?:([A-Za-z][\w-]*)=)?(.*)", text, re.S) for text in pythons]
     wanted = [(match[1], match[2]) for match in named if match]
     wanted = wanted or [(None, path) for path in default_pythons()]
@@ -63,7 +67,7 @@ def probe(
                 progress(f"probing {name} in {interpreter.path}")
                 findings.append(_probe_runtime(name, interpreter, scratch, timeout))
                 _add_targets(findings[-1], stem or name, taken)
-            found.append((interpreter.path, findings))
+            found.append((interpreter, findings))
     if not taken:
         help = "name an interpreter that has one with --python PATH"
         report.warning("nothing-ran", "no runtime works here", help, Origin())
@@ -81,14 +85,16 @@ def _probe_runtime(name: str, interpreter: Interpreter, scratch: Path, timeout: 
     runtime = runtime_name(name, version)
     facts = {key: claims[key] for key in claims.keys() - {"settings", "version"}}
     facts["attempts"] = [
-        Attempt(settings, _attempt(runtime, settings, interpreter.path, scratch, timeout))
+        Attempt(settings, _attempt(runtime, settings, interpreter, scratch, timeout))
         for settings in claims["settings"]
     ]
-    return Finding(runtime, version, interpreter.path, interpreter.version, **facts)
+    host = interpreter.host
+    machine = host.platform, host.cpu, host.features, host.usable_cpus
+    return Finding(runtime, version, interpreter.path, interpreter.version, *machine, **facts)
 
 
 def _add_targets(finding: Finding, stem: str, taken: set[str]) -> None:
-    common: dict[str, object] = {"runtime": finding.runtime, **platform_setting()}
+    common: dict[str, object] = {"runtime": finding.runtime, **platform_setting(finding.platform)}
     if finding.available:
         common["available"] = finding.available
     for attempt in finding.attempts:
@@ -103,18 +109,19 @@ def _add_targets(finding: Finding, stem: str, taken: set[str]) -> None:
 
 
 def _attempt(
-    runtime: str, settings: Mapping[str, object], python: str, scratch: Path, timeout: float
+    runtime: str, settings: Mapping[str, object], python: Interpreter, scratch: Path, timeout: float
 ) -> str | None:
     """What goes wrong, if anything."""
     sample = TABLE.probe
     paths = [spec_path(_MODELS / name) for name in sample.path]
     model = {"path": paths, "inputs.x": {"shape": sample.shape}}
-    unit = standalone_unit(ModelFiles(scratch), runtime, model, {**settings, **platform_setting()})
+    settings = {**settings, **platform_setting(python.host.platform)}
+    unit = standalone_unit(ModelFiles(scratch), runtime, model, settings)
     if isinstance(unit, Diagnostic):
         return unit.message
     case = Case("a tiny model", None, (Feed("x", "float32", sample.shape),))
     try:
-        with Trial(Job(unit, python, (case,)), scratch, timeout) as trial:
+        with Trial(Job(unit, python.path, (case,)), scratch, timeout) as trial:
             trial.start()
             output = trial.ask("values", "reading its outputs")[0]
     except Failure as failure:

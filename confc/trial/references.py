@@ -11,7 +11,7 @@ from confc.resolve.files import ModelFiles
 from confc.rules.rows import PlainRun
 from confc.rules.vocabulary import answers
 from confc.trial.cases import Cases
-from confc.trial.machine import Interpreter, runtime_name
+from confc.trial.machine import Host, Interpreter, platform_setting, runtime_name
 from confc.trial.process import Failure
 from confc.trial.run import Job, Reference, Trial
 from confc.trial.table import TABLE, Unfit
@@ -114,18 +114,18 @@ class References:
             for row, name in sorted(rows, key=lambda pair: pair[0].rank):
                 for interpreter in (found for found in interpreters if name in found.runtimes):
                     runtime = runtime_name(name, interpreter.runtimes[name])
-                    if plain := self._plain(job.unit, model, runtime, row):
+                    if plain := self._plain(job.unit, model, runtime, row, interpreter.host):
                         yield _Option(plain, interpreter.path, runtime, row)
 
     def _plain(
-        self, unit: Unit, model: Mapping[str, object], runtime: str, row: PlainRun
+        self, unit: Unit, model: Mapping[str, object], runtime: str, row: PlainRun, host: Host
     ) -> Unit | None:
         # What the user has vouched for, a stale table must not keep from the reference.
         allow = ["unknown-version", *sorted(unit.deployment.allowed & {"no-kernel"})]
         for libraries in _libraries(unit):
             # A quantised or half-precision file may run only as it is stored.
             for precision in ("fp32", "stored"):
-                settings = {**row.set, **row.also, **libraries}
+                settings = {**row.set, **row.also, **libraries, **platform_setting(host.platform)}
                 settings |= {"precision": precision, "allow": allow}
                 plain = standalone_unit(self._files, runtime, model, settings)
                 if isinstance(plain, Unit) and plain.deployment.model.info:

@@ -8,7 +8,6 @@ from confc.pipeline import runtime_named
 from confc.resolve.files import ModelFiles
 from confc.rules.rows import Search
 from confc.rules.vocabulary import answers
-from confc.trial.machine import usable_cpus
 from confc.trial.process import Failure
 from confc.trial.unit import BATCH, Unit, storage, vary
 
@@ -16,18 +15,18 @@ Changes = dict[str, object]
 
 
 def candidates(
-    unit: Unit, overrides: Sequence[str], precisions: Sequence[str]
+    unit: Unit, overrides: Sequence[str], precisions: Sequence[str], cpus: int
 ) -> list[tuple[Changes, Unit]]:
     """The present settings first. Of those that behave alike, only the one with fewest changes."""
     files = ModelFiles(unit.program.spec.parent)
     found = {unit.behaviour: (Changes(), unit)}
-    for row in _axes(unit, precisions):
+    for row in _axes(unit, precisions, cpus):
         key = row.key
         for changes, base in sorted(found.values(), key=lambda pair: len(pair[0])):
             concerns = key in base.deployment.values or row.unset is not None
             if not concerns or unit.deployment.written(key):
                 continue
-            for value in row.values if row.when.holds(_answers(base)) else ():
+            for value in row.values if row.when.holds(_answers(base, cpus)) else ():
                 if value == base.value(key):
                     continue
                 tried = {**changes, key: value}
@@ -81,10 +80,10 @@ def unset_values(unit: Unit) -> Changes:
     return {row.key: row.unset for row in _rows(unit) if row.unset is not None} | batch
 
 
-def _axes(unit: Unit, precisions: Sequence[str]) -> Iterator[Search]:
+def _axes(unit: Unit, precisions: Sequence[str], cpus: int) -> Iterator[Search]:
     yield from (row for row in _rows(unit) if row.unset is None)
     yield Search("precision", tuple(precisions))
-    yield Search("threads", tuple(thread_counts(_auto_threads(unit))))
+    yield Search("threads", tuple(thread_counts(_auto_threads(unit, cpus))))
     # Last, so that their conditions can ask about the threads.
     yield from (row for row in _rows(unit) if row.unset is not None)
 
@@ -93,15 +92,16 @@ def workers_of(unit: Unit) -> int:
     return int(unit.program.schema.value_of(unit.target.settings, "workers"))
 
 
-def _auto_threads(unit: Unit) -> int:
+def _auto_threads(unit: Unit, cpus: int) -> int:
     """The most that leaves the other workers their share."""
-    return max(1, usable_cpus() // workers_of(unit))
+    return max(1, cpus // workers_of(unit))
 
 
-def _answers(unit: Unit) -> dict[str, object]:
+def _answers(unit: Unit, cpus: int) -> dict[str, object]:
     """With the number that `auto` comes to here."""
     found = dict(answers(unit.deployment))
-    return found | {"threads": _auto_threads(unit)} if found.get("threads") == "auto" else found
+    automatic = found.get("threads") == "auto"
+    return found | {"threads": _auto_threads(unit, cpus)} if automatic else found
 
 
 def thread_counts(most: int) -> list[int]:

@@ -149,7 +149,7 @@ class Search:
             return []
         deployments = [subject.entry.job.unit.deployment for subject in subjects]
         fixed = [threads for one in deployments if isinstance(threads := one.get("threads"), int)]
-        most = machine.usable_cpus() // max(fixed, default=1)
+        most = self.verifier.host(subjects[0].entry.job).usable_cpus // max(fixed, default=1)
         if any(one.get("device") != "cpu" for one in deployments):
             most = min(most, _MOST_ON_A_DEVICE)
         sizes = [subject.result.peak_memory or 0 for subject in subjects]
@@ -164,6 +164,7 @@ class Search:
         unit, files = subject.entry.job.unit, ModelFiles(subject.entry.job.unit.program.spec.parent)
         searched = unit.max_batch is not None and not unit.deployment.written(BATCH)
         same = unit.max_batch if max(subject.requests(unit)) > 1 else 0
+        cpus = self.verifier.host(subject.entry.job).usable_cpus
         sizes = [size for size in (0, *subject.batches) if searched and size != same]
         for count in (None, *workers):
             own = {"workers": count} if count else {}
@@ -174,7 +175,7 @@ class Search:
             base = vary(unit, forced, {}, files)
             if not isinstance(base, Unit) or (count and not _has_workers(base)):
                 continue
-            for changes, other in candidates(base, forced, subject.precisions):
+            for changes, other in candidates(base, forced, subject.precisions, cpus):
                 # Without a server, fixed threads would leave `workers` with no effect.
                 if workers_of(base) > 1 and _has_workers(base) and not _has_workers(other):
                     continue
@@ -186,7 +187,7 @@ class Search:
 
     def _race(self, subject: Subject, workers: Sequence[int], overrides: Sequence[str]) -> Served:
         unit, limit, end = subject.entry.job.unit, self.request.p95, self.budget.deadline()
-        deployment, track = unit.deployment, self.verifier.track()
+        deployment, track = unit.deployment, self.verifier.track(subject.entry.job)
         advises = unit.max_batch is None and bool(subject.batches)
         deadline = end - advises * _ADVICE_SHARE * (end - time.monotonic())
         space = self.space(subject, workers, overrides)
@@ -214,7 +215,7 @@ class Search:
             return Served(subject.result)
         points = {one: point for one, point in points.items() if one.timed}
         winner = best_within(limit, points, fastest)
-        busy = track.load.spoils(machine.usable_cpus() if deployment.get("device") == "cpu" else 1)
+        busy = track.load.spoils(track.load.usable if deployment.get("device") == "cpu" else 1)
         tuned = units[winner] if winner else None
         served = Served(subject.result, field, points, winner, tuned, busy=busy)
         self._report(served, subject, track)

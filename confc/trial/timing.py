@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from confc.trial import machine
+from confc.trial.machine import Host, cpu_use
 from confc.trial.process import Failure
 from confc.trial.run import Job, Reference, Trial
 from confc.words import count
@@ -27,14 +27,15 @@ def patience(seconds: float) -> float:
 class Load:
     """What other processes took of the CPUs while trials were timed."""
 
-    def __init__(self) -> None:
+    def __init__(self, host: Host | None = None) -> None:
+        self.mask, self.usable = (host.mask, host.usable_cpus) if host else ((), 0)
         self.cpus, self.seconds, self.taken = 0, 0.0, 0.0
 
     @contextmanager
     def watching(self, trials: Sequence[Trial]) -> Iterator[None]:
-        own, started, (_, worked) = _cpu_time(trials), time.monotonic(), machine.cpu_use()
+        own, started, (_, worked) = _cpu_time(trials), time.monotonic(), cpu_use(self.mask)
         yield
-        self.cpus, now = machine.cpu_use()
+        self.cpus, now = cpu_use(self.mask)
         self.seconds += time.monotonic() - started
         self.taken += now - worked - (_cpu_time(trials) - own)
 
@@ -49,7 +50,7 @@ class Load:
         )
 
     def spoils(self, threads: int) -> bool:
-        needed = min(threads, machine.usable_cpus())
+        needed = min(threads, self.usable)
         return bool(self.cpus) and self.cpus - self.others < _FREE * needed
 
 
@@ -114,8 +115,8 @@ class Team:
 class Track:
     """Starts the teams of one race."""
 
-    def __init__(self, scratch: Path, timeout: float) -> None:
-        self.scratch, self.timeout, self.load = scratch, timeout, Load()
+    def __init__(self, scratch: Path, timeout: float, host: Host) -> None:
+        self.scratch, self.timeout, self.load = scratch, timeout, Load(host)
 
     def start(self, entries: Sequence[Entry], deadline: float = math.inf, **options: int) -> Team:
         """May raise Failure or OutOfTime. The options are those of generated `load`."""

@@ -118,7 +118,7 @@ class _Tuner:
 
     def _choose_runtime(self, jobs: Sequence[Job]) -> dict[str, Entry]:
         """The winner's entries, by model. None if the target fails, which `_tune` then reports."""
-        target, track = jobs[0].unit.target, self.verifier.track()
+        target, track = jobs[0].unit.target, self.verifier.track(jobs[0])
         self.progress(f"{target.name}: verifying the present runtime", None)
         present, moves = Candidate({}), dict[Candidate, Move]()
         pythons = self.verifier.other_runtimes(jobs[0])
@@ -183,10 +183,11 @@ class _Tuner:
     def _race(
         self, present: TrialRunner, reference: Reference, precisions: Sequence[str], deadline: float
     ) -> Tuning:
-        job, result, track = present.trial.job, present.trial.result, self.verifier.track()
+        job, result = present.trial.job, present.trial.result
+        track, cpus = self.verifier.track(job), self.verifier.host(job).usable_cpus
         entries = {
             Candidate(changes): [Entry(job._replace(unit=unit), reference, present.seconds)]
-            for changes, unit in candidates(job.unit, self.overrides, precisions)
+            for changes, unit in candidates(job.unit, self.overrides, precisions, cpus)
         }
         field, unsupported = list(entries), Unsupported()
 

@@ -17,7 +17,7 @@ from confc.runtimes import runtimes
 from confc.spec.layers import read_spec
 from confc.trial.cases import files_for, from_file
 from confc.trial.guesses import guesses, in_numpy
-from confc.trial.machine import Interpreter, default_pythons, examine, runtime_name, this_platform
+from confc.trial.machine import Host, Interpreter, default_pythons, examine, runtime_name
 from confc.trial.process import Failure, workspace
 from confc.trial.references import References, unfit
 from confc.trial.run import Job, Measurement, Reference, Trial, lower_precision
@@ -89,11 +89,10 @@ class Verifier:
         cases = tuple(from_file(unit, file) for file in self._inputs.get(name, ()))
         made_up = () if cases else tuple(guesses(unit))
         cases = made_up[0] if made_up else cases
-        # The default platform is no statement about the machine.
-        stated = target.written("platform") or target.platform != "linux-x86_64"
         skip = partial(Job, unit, interpreter.path, cases)
-        if stated and this_platform() not in target.platforms:
-            return skip(f"it is for {listing(target.platforms)}, and this is {this_platform()}")
+        if not _is_for(target, interpreter.host):
+            here = f"{interpreter.path} runs on {interpreter.host.platform}"
+            return skip(f"it is for {listing(target.platforms, 'or')}, and {here}")
         if target.runtime not in interpreter.runtimes:
             see = f"see --python {target.name}=PATH"
             return skip(f"{interpreter.path} has no {target.runtime}; {see}")
@@ -108,9 +107,11 @@ class Verifier:
         return Job(found, interpreter.path, cases, guesses=made_up)
 
     def _interpreter_for(self, target: Target) -> Interpreter:
-        """The first that has the target's version of the runtime, else the first that has any."""
+        """Of those on its platform, the first with its version of the runtime, else with any."""
 
         def distance(interpreter: Interpreter) -> int:
+            if not _is_for(target, interpreter.host):
+                return 3
             if target.runtime not in interpreter.runtimes:
                 return 2
             found = runtime_name(target.runtime, interpreter.runtimes[target.runtime])
@@ -126,13 +127,18 @@ class Verifier:
         own = self._interpreter_for(target)
         found: dict[str, str] = {}
         for interpreter in (own, *(self._interpreters[path] for path in named or ())):
-            for name, version in interpreter.runtimes.items():
-                found.setdefault(runtime_name(name, version), interpreter.path)
+            # A time on one machine says nothing of another.
+            if interpreter.host.platform == own.host.platform:
+                for name, version in interpreter.runtimes.items():
+                    found.setdefault(runtime_name(name, version), interpreter.path)
         del found[runtime_name(target.runtime, own.runtimes[target.runtime])]
         return found
 
-    def track(self) -> Track:
-        return Track(self.scratch, self.options.timeout)
+    def host(self, job: Job) -> Host:
+        return next(one.host for one in self._interpreters.values() if one.path == job.python)
+
+    def track(self, job: Job) -> Track:
+        return Track(self.scratch, self.options.timeout, self.host(job))
 
     @contextmanager
     def trial(self, job: Job) -> Iterator[Trial]:
@@ -219,6 +225,12 @@ class Verifier:
             if deployment.model.dialect in CONVERTED:
                 help = f"put the file that it was converted from into path, and {help}"
             self.report.note("weak-proof", message, f"for another, {help}", at, deployment)
+
+
+def _is_for(target: Target, host: Host) -> bool:
+    # The default platform is no statement about the machine.
+    stated = target.written("platform") or target.platform != "linux-x86_64"
+    return not stated or host.platform in target.platforms
 
 
 def _measure(verifier: Verifier, job: Job, progress: Callable[[str], None]) -> Measurement:

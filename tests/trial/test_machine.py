@@ -5,6 +5,7 @@ import pytest
 
 from confc.diagnostics import UsageError
 from confc.trial import machine
+from confc.trial.scripts import host
 from tests.trial.support import linux
 
 
@@ -30,12 +31,12 @@ def test_usable_cpus(tmp_path, monkeypatch, cgroup, files, cpus):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
     lay_out(tmp_path, {"proc/self/cgroup": cgroup})
     lay_out(tmp_path / "sys/fs/cgroup", files)
-    assert machine.usable_cpus(tmp_path) == cpus
+    assert host.usable_cpus(tmp_path) == cpus
 
 
 def test_cpu_features(tmp_path):
     lay_out(tmp_path, {"proc/cpuinfo": "model name\t: A CPU\nflags\t\t: fpu avx2 avx512_bf16\n"})
-    assert machine.cpu(tmp_path) == ("A CPU", ["avx2", "avx512_bf16"])
+    assert host.cpu(tmp_path) == ("A CPU", ["avx2", "avx512_bf16"])
 
 
 @linux

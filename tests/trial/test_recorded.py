@@ -132,17 +132,15 @@ def test_on_a_busy_machine_only_less_work_wins(tmp_path, monkeypatch, cost, winn
 @pytest.mark.parametrize(
     ("others", "threads", "busy"), [(0.2, 4, False), (1, 4, True), (2, 1, False), (3.5, 1, True)]
 )
-def test_a_machine_is_busy_when_it_cant_spare_the_threads(monkeypatch, others, threads, busy):
-    monkeypatch.setattr(machine, "usable_cpus", lambda: 4)
+def test_a_machine_is_busy_when_it_cant_spare_the_threads(others, threads, busy):
     load = timing.Load()
-    load.cpus, load.seconds, load.taken = 4, 10, 10 * others
+    load.usable, load.cpus, load.seconds, load.taken = 4, 4, 10, 10 * others
     assert SPOILS(load, threads) == busy
 
 
 @linux
-def test_only_the_cpus_of_the_mask_count(tmp_path, monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {1})
+def test_only_the_cpus_of_the_mask_count(tmp_path):
     (tmp_path / "proc").mkdir()
     lines = ["cpu  9 9 9 9 9 9 9 9", "cpu0 9 9 9 9 9 9 9 9", "cpu1 1 2 4 999 999 8 16 32 1 1"]
     (tmp_path / "proc/stat").write_text("\n".join(lines))
-    assert machine.cpu_use(tmp_path) == (1, 63 / os.sysconf("SC_CLK_TCK"))
+    assert machine.cpu_use([1], tmp_path) == (1, 63 / os.sysconf("SC_CLK_TCK"))

@@ -25,7 +25,8 @@ TRITON = 'emit = ["triton"]\n'
 @pytest.fixture(autouse=True)
 def _small_search(monkeypatch):
     monkeypatch.setattr(space, "_axes", lambda *_: ())
-    monkeypatch.setattr(machine, "usable_cpus", lambda: 2)
+    host = machine.Host
+    monkeypatch.setattr(machine, "Host", lambda **seen: host(**seen)._replace(usable_cpus=2))
     monkeypatch.setattr(throughput, "BATCHES", (2, 32))
     monkeypatch.setattr("confc.trial.race.FINAL_ROUNDS", 8)
     monkeypatch.setattr("confc.trial.race.HEAT_ROUNDS", 3)

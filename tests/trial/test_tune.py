@@ -35,11 +35,9 @@ def first_unit(folder, text):
 
 
 @pytest.fixture
-def search(tmp_path, monkeypatch):
-    monkeypatch.setattr(space, "usable_cpus", lambda: 2)
-
+def search(tmp_path):
     def search(text, precisions=()):
-        found = space.candidates(first_unit(tmp_path, text), [], precisions)
+        found = space.candidates(first_unit(tmp_path, text), [], precisions, 2)
         assert found[0][0] == {}
         assert len({unit.behaviour for _, unit in found}) == len(found)
         return [changes for changes, _ in found]

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from confc.trial.machine import cpu
+from confc.trial.scripts.host import cpu
 from tests.harness import MODELS, ROOT, clean_env, confc, environment, ppocr, write_spec
 from tests.trial.support import codes, eventually, linux, save_model, tampered, trial, working_in
 

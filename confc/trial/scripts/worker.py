@@ -28,7 +28,11 @@ from functools import partial
 from typing import Any, BinaryIO
 
 MARK = b"confc-reply "
-ARRAYS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "arrays.py")
+FOLDER = os.path.dirname(os.path.abspath(__file__))
+
+
+def sibling(name: str) -> dict[str, Any]:
+    return runpy.run_path(os.path.join(FOLDER, name + ".py"))
 
 
 class Steps:
@@ -51,7 +55,8 @@ class Steps:
                 pattern = re.compile(wheels + r"-(\d[^-]*)(?:-.*)?\.(?:dist|egg)-info", re.I)
                 matches = map(pattern.fullmatch, sorted(os.listdir(os.path.dirname(folder))))
                 runtimes[runtime] = next((match.group(1) for match in matches if match), "")
-        return {"python": platform.python_version(), "runtimes": runtimes}
+        host = sibling("host")["describe"]()
+        return {"python": platform.python_version(), "runtimes": runtimes, "host": host}
 
     def claims(self, module: str, script: str) -> dict[str, Any]:
         """What a runtime says that it can do. None of it is believed until a model has run."""
@@ -73,7 +78,7 @@ class Steps:
             started = time.perf_counter()
             self.model = getattr(self.generated, model).load(**options)
             seconds = time.perf_counter() - started
-        self.arrays = runpy.run_path(ARRAYS)
+        self.arrays = sibling("arrays")
         return {"seconds": seconds, "info": self.model.info, "warnings": sorted(self.warnings)}
 
     @contextlib.contextmanager

@@ -9,7 +9,7 @@ from confc.diagnostics import Report
 from confc.pipeline import analyse, runtime_named
 from confc.runtimes.fastdeploy.model_classes import TABLES
 from confc.runtimes.ops import first_versions
-from confc.trial.machine import cpu
+from confc.trial.scripts.host import cpu
 from tests.harness import (
     MODELS,
     TINY_OUTPUT,
