@@ -17,8 +17,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from confc.diagnostics import Report
 from confc.pipeline import analyse
-from confc.trial.scripts import host
 from confc.trial.process import Failure, workspace
+from confc.trial.scripts import host
 from confc.trial.search import TuneOptions
 from confc.trial.stats import ratio
 from confc.trial.throughput import Search

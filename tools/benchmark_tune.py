@@ -25,9 +25,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from confc.diagnostics import Report
 from confc.outputs.engine import OPTIONS
 from confc.pipeline import analyse
-from confc.trial.scripts import host
 from confc.trial.process import Failure, workspace
 from confc.trial.run import Trial
+from confc.trial.scripts import host
 from confc.trial.space import candidates
 from confc.trial.stats import ratio
 from confc.trial.timing import TrialRunner

@@ -21,6 +21,11 @@ from confc.words import listing
 
 _HEADINGS = ("deployment", "load", "median", "p95", "memory", "error", "verdict")
 _STYLES = {"passed": "32", "failed": "error", "skipped": "2", "ran, not compared": "33"}
+_MEASURES = {
+    "text": "the decoded text of each line",
+    "class": "the class of each line",
+    "regions": "the text regions, whose error is a corner's move over the region's height",
+}
 
 
 def run_probe(args: Namespace) -> int:
@@ -101,6 +106,8 @@ def _row(result: Measurement) -> tuple[str, ...]:
 
 def _verdict(result: Measurement) -> str:
     limits = ["flat outputs"] if result.flat else []
+    if result.measure != "values":
+        limits.append(f"by {result.measure}")
     if result.compared and result.not_compared:
         every = len(result.compared) + len(result.not_compared)
         limits.append(f"{len(result.compared)} of {every} outputs")
@@ -114,7 +121,9 @@ def notes_of(result: Measurement) -> list[str]:
         lines.append(f"{result.label}: {result.verdict}: {result.reason}")
     if result.reference:
         lines.append(f"{result.label}: compared with {result.reference}")
-    if result.outliers:
+    if result.measure != "values":
+        lines.append(f"{result.label}: {judged_by(result.measure)}")
+    elif result.outliers:
         left_out = f"the error leaves out the worst {result.outliers:.1%} of each output"
         lines.append(f"{result.label}: it quantises as it runs, so {left_out}")
     if result.reference and result.not_compared:
@@ -125,6 +134,10 @@ def notes_of(result: Measurement) -> list[str]:
     if tail := [f"    {line[:200]}" for line in result.log.splitlines() if line.strip()][-8:]:
         lines += [f"{result.label}: the runtime's last words:", *tail]
     return [printable(line) for line in lines]
+
+
+def judged_by(measure: str) -> str:
+    return f"below fp32, judged by what the pipeline reads: {_MEASURES[measure]}"
 
 
 def milliseconds(value: float | None) -> str:

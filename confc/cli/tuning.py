@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from confc.cli.reporters import columns, finish, paint, printable
-from confc.cli.trials import comments, milliseconds, notes_of, show_progress
+from confc.cli.trials import comments, judged_by, milliseconds, notes_of, show_progress
 from confc.diagnostics import Report, UsageError
 from confc.pipeline import analyse
 from confc.trial.edit import cell_text
@@ -15,6 +15,7 @@ from confc.trial.first_of import choose
 from confc.trial.fitting import table_text
 from confc.trial.pool import Point
 from confc.trial.race import Candidate
+from confc.trial.run import Measurement
 from confc.trial.search import TuneOptions
 from confc.trial.throughput import Served, tune_throughput
 from confc.trial.tune import Outcome, RuntimeChoice, Tuning, tune
@@ -60,8 +61,8 @@ def run_tune(args: Namespace) -> int:
 
 def _tune_json(outcome: Outcome) -> dict[str, Any]:
     def race(one: Tuning | RuntimeChoice) -> dict[str, Any]:
-        winner = one.winner.changes if one.winner else {}
-        return {"candidates": list(map(_as_json, one.ranked)), "winner": winner, "busy": one.busy}
+        ranked = list(map(_as_json, one.ranked))
+        return {"candidates": ranked, "winner": one.changes, "busy": one.busy}
 
     return {
         "deployments": [{**vars(one.present), **race(one)} for one in outcome.tunings],
@@ -97,6 +98,7 @@ def _as_json(candidate: Candidate) -> dict[str, Any]:
         "relative": candidate.relative if candidate.timed else None,
         "interval": candidate.bounds,
         "problem": candidate.problem or None,
+        "measure": candidate.measure,
     }
 
 
@@ -107,7 +109,7 @@ def _tuning_text(tuning: Tuning) -> str:
     if tuning.winner is None or present.median_ms is None:
         return "\n".join(notes_of(present))
     lines = _ranking(label, ranked, tuning.winner, present.median_ms)
-    lines += notes_of(present)
+    lines += [*notes_of(present), *_measures(present, ranked)]
     if tuning.changes:
         cell = cell_text(present.target, present.model, tuning.changes).rstrip()
         lines += ["", f"# {_gain(tuning.winner, tuning.busy)}", paint("32", cell)]
@@ -122,15 +124,23 @@ def _tuning_text(tuning: Tuning) -> str:
     return "\n".join(lines)
 
 
+def _measures(present: Measurement, field: Sequence[Candidate]) -> list[str]:
+    """Those that judged the candidates, and not the present settings."""
+    others = {one.measure for one in field if one.measure} - {"values", present.measure}
+    return [f"{present.label}: {judged_by(measure)}" for measure in others]
+
+
 def _choice_text(choice: RuntimeChoice) -> str:
     label, winner = f"{choice.target}, all models", choice.winner
     lines = _ranking(label, choice.ranked, winner, choice.present_ms)
-    if not winner.changes:
+    if not choice.changes:
         return "\n".join([*lines, f"{choice.target}: keep the present runtime"])
     notes = [f"{_gain(winner, choice.busy)}, in {choice.python}"]
+    if precision := winner.changes.get("precision"):
+        notes[0] += f", with {precision} for the models that pass in it"
     if choice.dropped:
         notes.append(f"it does without {listing(choice.dropped)}")
-    table = table_text(choice.target, winner.changes)
+    table = table_text(choice.target, choice.changes)
     return "\n".join([*lines, "", comments(*notes), paint("32", table)])
 
 
@@ -181,7 +191,7 @@ def _served_json(served: Served) -> dict[str, Any]:
 
     def row(one: Candidate) -> dict[str, Any]:
         found = {"settings": one.changes, "status": one.status, "problem": one.problem or None}
-        point = served.points.get(one)
+        found["measure"], point = one.measure, served.points.get(one)
         return found | ({**figures(point), "unbeaten": served.is_unbeaten(point)} if point else {})
 
     return {
@@ -222,6 +232,7 @@ def _served_text(served: Served, limit: float | None) -> str:
     )
     lines = [paint("bold", label), *columns(rows, "  ")]
     lines += ["  * wins; + nothing beats it on both", *_not_timed(served.field), *notes_of(present)]
+    lines += _measures(present, served.field)
     if served.busy:
         lines.append(f"{label}: not tuned, since the machine was busy")
     elif served.winner is None:

@@ -35,6 +35,7 @@ class Failure(Exception):
         self.unsupported = False  # this machine, or its runtime, runs no model with such settings
         self.refused = False  # the model loaded, and failed on its inputs
         self.wrong = False  # it ran, and its outputs are at fault
+        self.measure: str | None = None  # by which they are
 
 
 class OutOfTime(Exception):

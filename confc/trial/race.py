@@ -51,10 +51,12 @@ class Candidate:
     interval: Estimate | None = None  # of `relative`, for a finalist
     problem: str = ""
     wrong: bool = False  # it failed by its outputs
+    measure: str | None = None  # that its outputs were judged by
     times: list[float] = field(default_factory=list)  # of its turns in the final
 
     def fail(self, failure: Failure) -> None:
         self.status, self.problem, self.wrong = "failed", failure.message, failure.wrong
+        self.measure = failure.measure
 
     @property
     def timed(self) -> bool:

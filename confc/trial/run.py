@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from confc.diagnostics import Report
-from confc.ir import Deployment, replace
+from confc.ir import replace
 from confc.outputs import render
 from confc.trial.cases import Cases
 from confc.trial.guesses import may_be_random
+from confc.trial.measures import readings, tolerance
 from confc.trial.process import Failure, Worker
 from confc.trial.table import TABLE
-from confc.trial.unit import Unit, storage
+from confc.trial.unit import Unit
 
 _RANDOM = {
     True: "it is random, so only its shape was checked",
@@ -41,6 +42,7 @@ class Reference(NamedTuple):
     runtime: str = ""
     plain: bool = True  # False on a runtime that has no plainer way to run
     doubt: str = ""  # a fault that it may share with the deployment
+    refuses_flat: bool = False  # a pass that a constant answer would share is then a failure
 
 
 @dataclass
@@ -56,6 +58,7 @@ class Measurement:
     p95_ms: float | None = None
     runs: int = 0
     peak_memory: int | None = None
+    measure: str = "values"  # or what a pipeline reads: "text", "class" or "regions"
     error: float | None = None
     tolerance: float | None = None
     outliers: float = 0  # the share of each output that the error leaves out
@@ -142,15 +145,26 @@ class Trial(Worker):
             return result
         if (self.deployment.shared.ops or frozenset()).intersection(TABLE.outliers.ops):
             result.outliers = TABLE.outliers.share
-        how = {"names": self._names, "outliers": result.outliers}
+        rows = readings(self.job.unit, self.job.cases)
+        how: dict[str, object] = {"names": self._names, "outliers": result.outliers}
+        how["readings"] = [row._asdict() for row in rows]
         found = self.ask("compare", "comparing outputs", path=str(reference.outputs), **how)
-        error, limit = found["error"], tolerance(self.deployment)
-        result.reference, result.error, result.tolerance = reference.title, error, limit
-        if found["flaw"] or error > limit:
-            flaw = found["flaw"] or f"outputs are off by {error:.2g} (tolerance {limit:g})"
-            failure = Failure(f"{flaw}, for {self.job.cases[found['case']].title}")
-            failure.wrong = True
+        worst, limit, off = found, tolerance(self.deployment), "outputs are off by {:.2g}"
+        result.reference, result.measure = reference.title, "values"
+        flat = found["spread"] <= limit  # a model that gave one constant would pass as well
+        # Where there was nothing to read, the values have to show that the model still works.
+        if (read := found.get("read")) and not read["blank"]:
+            result.measure, worst, flat = rows[0].measure, read, False
+            limit = TABLE.shift if result.measure == "regions" else 0
+            off = "a text region has moved by {:.2g} of its height"
+        result.error, result.tolerance = worst["error"], limit
+        if worst["flaw"] or worst["error"] > limit:
+            flaw = worst["flaw"] or f"{off.format(worst['error'])} (tolerance {limit:g})"
+            failure = Failure(f"{flaw}, for {self.job.cases[worst['case']].title}")
+            failure.wrong, failure.measure = True, result.measure
             raise failure
+        if flat and reference.refuses_flat:
+            raise Failure("the outputs are too flat for these inputs to show its harm")
         names = dict(enumerate(self._names))
         result.compared = [names.get(index, f"output {index}") for index in found["compared"]]
         result.not_compared = {
@@ -158,8 +172,7 @@ class Trial(Worker):
             for index, steady in found["random"]
         }
         if result.compared:
-            # Flat: a model that ignored its input and gave one constant would pass as well.
-            result.verdict, result.flat = "passed", found["spread"] <= limit
+            result.verdict, result.flat = "passed", flat
         else:
             result.verdict, result.reason = "ran, not compared", "every output is random"
             result.error = None
@@ -170,15 +183,3 @@ class Trial(Worker):
         """Of the outputs that a run gives; empty where the file does not tell."""
         info = self.deployment.model.info
         return self.deployment.get("outputs") or (info.output_names if info else ())
-
-
-def lower_precision(deployment: Deployment) -> bool:
-    return deployment["precision"] not in ("stored", "fp32") or storage(deployment.model) != "fp32"
-
-
-def tolerance(deployment: Deployment) -> float:
-    if (own := deployment.get("tolerance")) is not None:
-        return float(own)
-    # A file's own precision sets a floor, however it is run.
-    floor = TABLE.tolerance[storage(deployment.model)]
-    return max(TABLE.tolerance.get(deployment["precision"], 0), floor)

@@ -53,7 +53,8 @@ def standard(
         trial.pause()
     if precisions and not _may_lower_precision(trial, proof, verifier.report):
         precisions = ()
-    return reference, precisions
+    # The present settings are not flat, but a lower precision's wider tolerance can make them so.
+    return reference._replace(refuses_flat=bool(precisions)), precisions
 
 
 def warn_of_budget(on: Target | Deployment, report: Report) -> None:

@@ -46,6 +46,25 @@ class Outliers(NamedTuple):
     share: float
 
 
+class Reading(NamedTuple):
+    """What a pipeline reads from the output of a part. scripts/readings.py does the same."""
+
+    pipeline: str  # the word of emit
+    role: str
+    measure: Literal["text", "class", "regions"]
+    score: float = 0  # under which the pipeline drops a line or a region, or leaves it unturned
+    threshold: float = 0  # over which a pixel is text
+    dilate: bool = False
+    unclip: float = 0  # a box's margin, over its area divided by its perimeter
+
+
+class Lower(NamedTuple):
+    """A precision that is likely to pay in a pipeline, on a CPU with one of these features."""
+
+    precision: str
+    features: tuple[str, ...]
+
+
 class Guesses(NamedTuple):
     sizes: tuple[int, ...]
     most: int
@@ -60,6 +79,9 @@ class Table(NamedTuple):
     random_ops: tuple[str, ...]
     libraries: tuple[str, ...]
     tolerance: Mapping[str, float]
+    shift: float
+    reading: tuple[Reading, ...]
+    lower: tuple[Lower, ...]
     outliers: Outliers
     probe: Sample
     guess: Guesses

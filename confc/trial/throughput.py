@@ -13,6 +13,7 @@ from confc.resolve.files import ModelFiles
 from confc.trial import machine
 from confc.trial.edit import set_for_target, write_winners
 from confc.trial.pool import Point, Pool, requests_in
+from confc.trial.precisions import report_untried, suggest_precision
 from confc.trial.process import Failure, OutOfTime, workspace
 from confc.trial.race import Candidate, Race
 from confc.trial.run import Job, Measurement
@@ -103,6 +104,8 @@ class Search:
             if chosen := served.changes.get("workers"):
                 overrides.append(f"targets.{subject.result.target}.workers={chosen}")
             workers = []
+        if not self.request.precisions:
+            suggest_precision(self.verifier, jobs)
         return [done[job.unit.deployment.name] for job in jobs]
 
     def prepare(self, job: Job) -> Subject | Measurement:
@@ -198,7 +201,7 @@ class Search:
         def start(candidate: Candidate, deadline: float = math.inf) -> Pool:
             with unsupported.watching(unit := units[candidate]):
                 pool = subject.pool(unit, track, limit).start(subject.requests(unit), deadline)
-            points[candidate] = pool.point
+            points[candidate], candidate.measure = pool.point, pool.trials[0].result.measure
             return pool
 
         def show(one: Candidate) -> None:
@@ -219,6 +222,7 @@ class Search:
         tuned = units[winner] if winner else None
         served = Served(subject.result, field, points, winner, tuned, busy=busy)
         self._report(served, subject, track)
+        report_untried(self.verifier, subject.entry.job, subject.precisions, field)
         if advises and served.tuned and not served.busy:
             served = served._replace(joined=list(self._joined(subject, served.tuned, track, end)))
         return served

@@ -2,21 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from itertools import groupby
 from statistics import median
 from typing import NamedTuple
 
-from confc.diagnostics import Diagnostic, Report, UsageError
+from confc.diagnostics import Report, UsageError
 from confc.ir import Deployment, Program, Target
 from confc.trial.edit import write_winners
-from confc.trial.move import Move, move
+from confc.trial.precisions import report_untried, suggest_inputs, suggest_precision
 from confc.trial.process import Failure, workspace
 from confc.trial.race import Candidate, Race
+from confc.trial.rivals import Rivals
 from confc.trial.run import Job, Measurement, Reference, Trial
 from confc.trial.search import Budget, Progress, TuneOptions, or_own, standard, warn_of_budget
 from confc.trial.space import Changes, Unsupported, candidates, without_load
 from confc.trial.timing import Entry, Team, Track, TrialRunner
-from confc.trial.unit import Unit, vary
+from confc.trial.unit import Unit
 from confc.trial.verify import Options, Verifier
 from confc.words import listing
 
@@ -50,6 +52,11 @@ class RuntimeChoice(NamedTuple):
     python: str  # that has the winner
     dropped: Sequence[str]  # the keys that the winner does without
     busy: bool
+
+    @property
+    def changes(self) -> Changes:
+        """Less a precision that it won with, which is for each model's own search to choose."""
+        return {key: value for key, value in self.winner.changes.items() if key == "runtime"}
 
 
 class Outcome(NamedTuple):
@@ -99,6 +106,8 @@ class _Tuner:
                 tunings.append(self._tune(entry.job, entry.reference, share))
             else:
                 tunings.append(self._tune(job, None, share))
+        if not self.request.precisions:
+            suggest_precision(self.verifier, [entry.job for entry in known.values()] or jobs)
         return tunings
 
     def _may_move(self, jobs: Sequence[Job]) -> bool:
@@ -120,49 +129,35 @@ class _Tuner:
         """The winner's entries, by model. None if the target fails, which `_tune` then reports."""
         target, track = jobs[0].unit.target, self.verifier.track(jobs[0])
         self.progress(f"{target.name}: verifying the present runtime", None)
-        present, moves = Candidate({}), dict[Candidate, Move]()
-        pythons = self.verifier.other_runtimes(jobs[0])
-        field = [present, *(Candidate({"runtime": runtime}) for runtime in pythons)]
-        entries: dict[Candidate, list[Entry]] = {present: []}
-
-        def start(candidate: Candidate, deadline: float) -> Team:
-            runtime, spec = str(candidate.changes["runtime"]), jobs[0].unit.program.spec
-            try:
-                moves[candidate] = move(spec, self.content, self.overrides, target.name, runtime)
-            except ValueError as error:
-                raise Failure(str(error)) from None
-            entries[candidate] = []
-            for entry, moved in zip(entries[present], moves[candidate].units, strict=True):
-                if isinstance(unit := vary(moved, self.overrides, {}), Diagnostic):
-                    raise Failure(unit.message)
-                job = entry.job._replace(unit=unit, python=pythons[runtime])
-                entries[candidate].append(entry._replace(job=job))
-            return track.start(entries[candidate], deadline)
-
-        race = Race(field, start, lambda candidate: self.progress(f"{target.name}:", candidate))
         try:
             with ExitStack() as stack:
-                runners = []
+                runners, entries = [], []
                 for job in jobs:
                     reference = self.verifier.references.find(job)
                     trial = stack.enter_context(Trial(job, track.scratch, track.timeout))
                     trial.start()
                     runners.append(runner := TrialRunner(trial, reference))
-                    entries[present].append(Entry(job, or_own(reference, trial), runner.seconds))
-                deadline = self.budget.deadline(_RUNTIMES_SHARE * len(jobs))
+                    entries.append(Entry(job, or_own(reference, trial), runner.seconds))
+                rivals = Rivals(self.verifier, self.content, entries, track)
+                results = (runner.trial.result for runner in runners)
+                proved = [one.model for one in results if not (one.flat or one.not_compared)]
+                for precision in self.request.precisions:
+                    rivals.add_precision(precision, proved)
+                field, deadline = rivals.field, self.budget.deadline(_RUNTIMES_SHARE * len(jobs))
+                race = Race(field, rivals.start, partial(self.progress, f"{target.name}:"))
                 winner = race.run(Team(runners, track.load), deadline, sure=len(field))
         except Failure:
             return {}
         busy = self._is_busy(track, runners, target)
-        if busy and winner.changes and not track.does_less_work(entries[winner], entries[present]):
-            winner = present
+        if busy and winner.changes and not track.does_less_work(rivals.entries[winner], entries):
+            winner = rivals.present
         if any(candidate.status == "untried" for candidate in field):
             warn_of_budget(target, self.report)
-        self.content, _, dropped = moves.get(winner, (self.content, (), []))
-        milliseconds, python = median(present.times) * 1e3, entries[winner][0].job.python
+        (self.content, _, dropped), entries = rivals.outcome(winner)
+        milliseconds, python = median(rivals.present.times) * 1e3, entries[0].job.python
         choice = target.name, _ranked(field), winner, milliseconds, python, dropped, busy
         self.choices.append(RuntimeChoice(*choice))
-        return {entry.job.unit.deployment.name: entry for entry in entries[winner]}
+        return {entry.job.unit.deployment.name: entry for entry in entries}
 
     def _tune(self, job: Job, reference: Reference | None, share: float) -> Tuning:
         deployment, report, precisions = job.unit.deployment, self.report, self.request.precisions
@@ -173,8 +168,8 @@ class _Tuner:
             present = TrialRunner(trial, reference)
             reference, precisions = standard(self.verifier, trial, reference, precisions)
             tuning = self._race(present, reference, precisions, self.budget.deadline(share))
-            if precisions and job.cases[0].file is None:
-                _suggest_inputs(tuning, deployment, report)
+            report_untried(self.verifier, job, precisions, tuning.ranked)
+            suggest_inputs(job, tuning.ranked, report)
             if tuning.tried_nothing:
                 warn_of_budget(deployment, self.report)
             return tuning
@@ -189,18 +184,24 @@ class _Tuner:
             Candidate(changes): [Entry(job._replace(unit=unit), reference, present.seconds)]
             for changes, unit in candidates(job.unit, self.overrides, precisions, cpus)
         }
-        field, unsupported = list(entries), Unsupported()
+        # What the user asked for by name is tried first, and however short the budget.
+        asked = [one for one in entries if one.changes.keys() == {"precision"}]
+        field = sorted(entries, key=lambda one: (bool(one.changes), one not in asked))
+        unsupported = Unsupported()
 
         def start(candidate: Candidate, deadline: float) -> Team:
             with unsupported.watching(entries[candidate][0].job.unit):
-                return track.start(entries[candidate], deadline)
+                team = track.start(entries[candidate], deadline)
+            candidate.measure = team.runners[0].trial.result.measure
+            return team
 
         def show(one: Candidate) -> None:
             tried = sum(other.status != "untried" for other in field) - 1
             if not one.problem or sum(other.problem == one.problem for other in field) == 1:
                 self.progress(f"{result.label}: {tried}/{len(field) - 1}", one)
 
-        winner = Race(field, start, show).run(Team([present], track.load), deadline)
+        race = Race(field, start, show)
+        winner = race.run(Team([present], track.load), deadline, sure=max(len(asked), 1))
         result.median_ms = median(field[0].times) * 1e3 / job.weighed
         if busy := len(field) > 1 and self._is_busy(track, [present], job.unit.deployment):
             kept = without_load(entries[winner][0].job.unit, winner.changes)
@@ -223,11 +224,3 @@ class _Tuner:
 
 def _ranked(field: Sequence[Candidate]) -> list[Candidate]:
     return sorted(field, key=lambda c: (not c.timed, c.status == "untried", c.relative))
-
-
-def _suggest_inputs(tuning: Tuning, deployment: Deployment, report: Report) -> None:
-    failed = (one.changes.get("precision") for one in tuning.ranked if one.wrong)
-    if lowered := dict.fromkeys(str(precision) for precision in failed if precision):
-        message = f"{listing(lowered)} failed on made-up inputs, and may pass on real ones"
-        help = f"pass real data: --inputs {deployment.name}=FILE.npz"
-        report.note("not-tuned", message, help, deployment.at(), deployment)

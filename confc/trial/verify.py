@@ -18,9 +18,10 @@ from confc.spec.layers import read_spec
 from confc.trial.cases import files_for, from_file
 from confc.trial.guesses import guesses, in_numpy
 from confc.trial.machine import Host, Interpreter, default_pythons, examine, runtime_name
+from confc.trial.measures import lower_precision
 from confc.trial.process import Failure, workspace
 from confc.trial.references import References, unfit
-from confc.trial.run import Job, Measurement, Reference, Trial, lower_precision
+from confc.trial.run import Job, Measurement, Reference, Trial
 from confc.trial.stats import percentile
 from confc.trial.timing import Track
 from confc.trial.unit import Unit, assignments, units, vary
@@ -170,6 +171,8 @@ class Verifier:
         if failure.wrong and made_up and lower_precision(deployment):
             help = "made-up inputs can fail a lower precision that real ones pass"
             return f"{help}: try {real}; if those fail too, {less_error}", precision
+        if failure.wrong and result.measure != "values":
+            return f"the pipeline could read other text; try {exact} or another backend", precision
         if failure.wrong and result.error is not None:
             return less_error, precision
         if loaded and job.cases[0].guessed:

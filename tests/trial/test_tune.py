@@ -8,7 +8,7 @@ from confc.diagnostics import Report
 from confc.pipeline import analyse
 from confc.trial import space
 from confc.trial.edit import write_winners
-from confc.trial.run import tolerance
+from confc.trial.measures import tolerance
 from confc.trial.unit import units, vary
 from tests.harness import MODELS, confc, write_spec
 from tests.trial.support import codes, save_model, tampered, trial

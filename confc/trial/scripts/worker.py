@@ -156,10 +156,13 @@ class Steps:
         ]
         self.arrays["save"](path, self.outputs, forms, names)
 
-    def compare(self, path: str, names: list[str], outliers: float) -> Any:
+    def compare(self, path: str, names: list[str], outliers: float, readings: list[Any]) -> Any:
         # Some faults show only in later runs, once the runtime's caches are filled.
         runs = [*enumerate(self.outputs), *self.latest.items()]
-        return self.arrays["compare"](path, runs, names, outliers)
+        found = self.arrays["compare"](path, runs, names, outliers)
+        if readings and not found["flaw"] and found["compared"]:
+            found["read"] = sibling("readings")["compare"](path, runs, readings)
+        return found
 
     def values(self) -> list[list[float]]:
         return [output.ravel().tolist() for output in self.outputs[0]]
