@@ -2,7 +2,7 @@
 
     .venv/bin/python tools/benchmark_pipelines.py [CASE ...] [--budget SECONDS] [--rounds N]
 
-It needs a quiet machine for about 7 minutes. The sides of a case are processes that take turns,
+It needs a quiet machine for about 10 minutes. The sides of a case are processes that take turns,
 and a ratio is the median over the rounds, with its 95% interval. It prints the tables of
 docs/performance.md, and fails if a text differs or a goal is missed.
 """
@@ -31,9 +31,9 @@ from tests.harness.pipelines import bundled_models, lay_out
 WORKER = Path(__file__).with_name("benchmark_pipelines_worker.py")
 CPUS = len(os.sched_getaffinity(0))
 OURS, ORT = "confc, after `tune`", "its ONNX Runtime engine"
-# RapidOCR's OpenVINO engine takes bf16 wherever the CPU has it. That fails verify on these models,
-# so tune never picks it, and it gets a side of its own, which is held to no goal.
-HALF = "confc, on OpenVINO with bf16 written"
+# RapidOCR's OpenVINO engine takes bf16 wherever the CPU has it, and tune only when it is asked to.
+# There, this side is the one that is held to the pipeline's best.
+HALF = "confc, after `tune --precisions bf16`"
 HAS_BF16 = "_bf16" in Path("/proc/cpuinfo").read_text()
 GOALS = {"ort": 0.6, "best": 1.05}
 SLOW, SLOW_ROUNDS = 2.5, 3  # a side that takes more seconds than this gets only so many rounds
@@ -89,7 +89,7 @@ def cases():
 
 
 @contextlib.contextmanager
-def side(module, options, folder="generated"):
+def side(module, options, folder=""):
     """A function that has a process of its own read the page once."""
     command = [environment("pipelines").python, WORKER, module, json.dumps(options)]
     env = clean_env({"PYTHONPATH": f"{folder}/cpu"})
@@ -111,16 +111,19 @@ def command(*args):
         sys.exit(f"confc {args[0]} failed")
 
 
-def tune(word, models, budget):
-    """The steps of docs/pipelines.md. Returns what the target has come to."""
-    command("init", *models, "--emit", word)
-    command("build")
-    with side(f"deployment_{word}", {"record": "samples"}) as read:
+def tune(name, word, models, budget, *options):
+    """The steps of docs/pipelines.md, into NAME.toml and NAME/. Returns what tune has picked."""
+    spec, inputs = f"{name}.toml", ("--inputs", f"{name}-samples")
+    command("init", *models, "--emit", word, "-o", spec)
+    command("build", spec, "-o", name)
+    with side(f"deployment_{word}", {"record": inputs[1]}, name) as read:
         read()
-    command("tune", "--runtimes", "--inputs", "samples", "--write", "--budget", str(budget))
-    command("build")
-    target = tomli.loads(Path("confc.toml").read_text())["targets"]["cpu"]
-    return {key: value for key, value in target.items() if key not in ("device", "emit")}
+    command("tune", spec, "--runtimes", *inputs, "--write", "--budget", str(budget), *options)
+    command("verify", spec, *inputs)
+    command("build", spec, "-o", name)
+    target = tomli.loads(Path(spec).read_text())["targets"]["cpu"]
+    picked = {key: value for key, value in target.items() if key not in ("device", "emit")}
+    return ", ".join(f"`{line}`" for line in assignments(picked))
 
 
 def race(sides, rounds):
@@ -131,7 +134,7 @@ def race(sides, rounds):
         times = {title: [] for title in reads if "error" not in first[title]}
         for number in range(rounds):
             for title in random.Random(number).sample(list(times), len(times)):
-                if number < SLOW_ROUNDS or min(times[title]) < SLOW or title in (OURS, ORT):
+                if number < SLOW_ROUNDS or min(times[title]) < SLOW or title in (OURS, HALF, ORT):
                     time.sleep(REST)
                     times[title].append(reads[title]()["s"])
     return first, times
@@ -140,13 +143,12 @@ def race(sides, rounds):
 def measure(title, package, word, models, stock, args):
     """The rows of the two tables, and whether all is as it should be."""
     environment("pipelines").run(WORKER, cwd=Path.cwd())
-    picked = tune(word, models, args.budget)
     sides = {name: (package, options) for name, options in stock.items()}
-    sides[OURS] = f"deployment_{word}", {}
+    picks = {OURS: tune("plain", word, models, args.budget)}
+    sides[OURS] = f"deployment_{word}", {}, "plain"
     if HAS_BF16 and word == "rapidocr":
-        command("init", *models, "--emit", word, "--runtime", "openvino", "-o", "half.toml")
-        command("build", "half.toml", "--set", 'defaults.precision="bf16"', "-o", "half")
-        sides[HALF] = *sides[OURS], "half"
+        picks[HALF] = tune("half", word, models, args.budget, "--precisions", "bf16")
+        sides[HALF] = f"deployment_{word}", {}, "half"
     first, times = race(sides, args.rounds)
     rows, good = [], True
     for name, answer in first.items():
@@ -158,12 +160,14 @@ def measure(title, package, word, models, stock, args):
         else:
             rows.append(f"| {title} | {name} | | fails with {answer['error']} |")
     best = min((name for name in times if name in stock), key=lambda name: median(times[name]))
-    cells = [title, ", ".join(f"`{line}`" for line in assignments(picked))]
-    for goal, other in ("ort", ORT), ("best", best):
-        found = ratio(times[OURS], times[other])
-        good &= found.value <= GOALS[goal]
-        cells.append("{:.2f} ({:.2f} to {:.2f})".format(*found))
-    return rows, f"| {' | '.join(cells)} |", good
+    summary = []
+    for name, pick in picks.items():
+        found = {"ort": ratio(times[name], times[ORT]), "best": ratio(times[name], times[best])}
+        goals = ["ort"] if name == OURS and HALF in picks else GOALS
+        good &= all(found[goal].value <= GOALS[goal] for goal in goals)
+        ratios = ("{:.2f} ({:.2f} to {:.2f})".format(*one) for one in found.values())
+        summary.append(f"| {' | '.join([title, name, pick, *ratios])} |")
+    return rows, "\n".join(summary), good
 
 
 def main():
@@ -183,8 +187,10 @@ def main():
         print(*results[-1][0], results[-1][1], sep="\n", file=sys.stderr)
     print("| pipeline | engine | ms | text |\n|---|---|---|---|")
     print(*(row for rows, _, _ in results for row in rows), sep="\n")
-    print("\n| pipeline | tune's pick | confc / its ONNX Runtime engine | confc / its best |")
-    print("|---|---|---|---|", *(row for _, row, _ in results), sep="\n")
+    print(
+        "\n| pipeline | side | tune's pick | confc / its ONNX Runtime engine | confc / its best |"
+    )
+    print("|---|---|---|---|---|", *(row for _, row, _ in results), sep="\n")
     return not all(good for _, _, good in results)
 
 

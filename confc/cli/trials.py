@@ -1,5 +1,6 @@
 """`confc probe` and `verify`."""
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Mapping
@@ -15,6 +16,7 @@ from confc.trial.fitting import fit, table_text
 from confc.trial.machine import Host
 from confc.trial.probe import Finding, probe
 from confc.trial.run import Measurement
+from confc.trial.toml_text import appendix
 from confc.trial.unit import assignments
 from confc.trial.verify import Options, verify
 from confc.words import listing
@@ -30,7 +32,7 @@ _MEASURES = {
 
 def run_probe(args: Namespace) -> int:
     report = Report()
-    spec = args.spec or Path("confc.toml")
+    spec = args.spec or next(filter(_is_stdout, Path().glob("*.toml")), Path("confc.toml"))
     if args.spec:
         spec.open("rb").close()  # a wrong name shows before anything slow
     found = probe(args.python, args.timeout, report, partial(show_progress, args))
@@ -48,7 +50,19 @@ def run_probe(args: Namespace) -> int:
         if not findings:
             parts.append(comments(f"{python.path} has none of the runtimes"))
     here = {key: value for key, value in found[0][0].host._asdict().items() if key != "mask"}
-    return finish(args, report, "\n\n".join(parts), **here, runtimes=runtimes, targets=targets)
+    text = "\n\n".join(parts)
+    if not args.json and _is_stdout(spec):
+        sys.stdout.buffer.write(appendix(spec.read_bytes(), text))
+        text = ""
+    return finish(args, report, text, **here, runtimes=runtimes, targets=targets)
+
+
+def _is_stdout(spec: Path) -> bool:
+    """As after `confc probe >> confc.toml`."""
+    try:
+        return spec.is_file() and os.path.samestat(spec.stat(), os.fstat(sys.stdout.fileno()))
+    except OSError:
+        return False
 
 
 def _host_text(host: Host) -> str:
@@ -82,7 +96,7 @@ def run_verify(args: Namespace) -> int:
     program = analyse(args.spec, report, targets=args.target, models=args.model, overrides=args.set)
     if program is None or not report.passes(args.strict):
         return finish(args, report, deployments=[])
-    options = Options(args.python, args.inputs, args.set, args.timeout)
+    options = Options(args.python, args.inputs, args.set, args.timeout, args.strict)
     chosen, progress = choose(program, options, args.model, report), partial(show_progress, args)
     if chosen.program is None:
         return finish(args, report, deployments=[])

@@ -2,12 +2,15 @@
 
 import re
 import zipfile
-from collections.abc import Collection
+import zlib
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from confc.diagnostics import UsageError
+from confc.ir import Deployment
 from confc.trial.signature import inputs_of
+from confc.trial.table import in_numpy
 from confc.trial.unit import Unit
 from confc.words import listing, show
 
@@ -66,11 +69,7 @@ def from_file(unit: Unit, file: Path) -> Case:
     needed = [name for name, tensor in takes.items() if not tensor.optional]
     example = ", ".join(f"{name}=..." for name in needed or takes or ["NAME"])
     help = f"write it with numpy.savez(FILE, {example})"
-    try:
-        with zipfile.ZipFile(file) as archive:
-            heads = {name: archive.open(name).read(128) for name in archive.namelist()}
-    except (zipfile.BadZipFile, RuntimeError, ValueError):
-        raise UsageError(f"--inputs: {file} is not an .npz file", help) from None
+    heads = _heads(file, help)
     names = [name.removesuffix(".npy") for name in heads]
     if not (set(needed) <= set(names) <= set(takes) if takes else names):
         held = listing(map(show, names)) or "no array"
@@ -79,10 +78,47 @@ def from_file(unit: Unit, file: Path) -> Case:
         raise UsageError(f"--inputs: {file} holds {held}, but the model takes {wanted}", help)
     feeds = []
     for name, head in zip(names, heads.values(), strict=True):
-        if re.search(rb"'descr': '\|O'", head):
+        if re.search(rb"'descr': '\|O'", head[:128]):
             message = f"--inputs: {show(name)} in {file} is pickled, which is not safe to read"
             raise UsageError(message, "save text as numpy.array(TEXTS, dtype=str)")
-        dtype = takes[name].dtype if takes else ""
-        feeds.append(Feed(name, dtype, container=containers.get(name, "")))
+        if not (sizes := re.match(rb"\x93NUMPY.*?'shape': \(([\d, ]*)\)", head, re.DOTALL)):
+            raise UsageError(f"--inputs: {show(name)} in {file} is not an array", help)
+        shape = tuple(map(int, re.findall(rb"\d+", sizes[1])))
+        dtype = takes[name].dtype if takes and in_numpy(takes[name].dtype) else ""
+        feeds.append(Feed(name, dtype, shape, container=containers.get(name, "")))
     feeds += (Feed(name, "", fill="absent") for name in takes if name not in names)
     return Case(str(file), str(file.resolve()), tuple(feeds))
+
+
+def _heads(file: Path, help: str) -> dict[str, bytes]:
+    """The start of each array. All of it is read, since its checksum is tested only at its end."""
+    heads = {}
+    with open(file, "rb") as stream:
+        try:
+            with zipfile.ZipFile(stream) as archive:
+                for name in archive.namelist():
+                    with archive.open(name) as member:
+                        heads[name] = member.read(4096)
+                        while member.read(1 << 20):
+                            pass
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+            raise UsageError(f"--inputs: {file} is not an .npz file, or is damaged", help) from None
+    return heads
+
+
+def outside_range(deployment: Deployment, case: Case) -> Iterator[Feed]:
+    """The inputs of a file that have a size which the spec's own words rule out."""
+    for feed in case.tensors:
+        shapes = deployment.inputs.get(feed.name)
+        if shapes and not feed.container and len(feed.shape) == len(shapes.min):
+            axes = written_axes(deployment, feed.name)
+            if any(not shapes.min[n] <= feed.shape[n] <= shapes.max[n] for n in axes):
+                yield feed
+
+
+def written_axes(deployment: Deployment, name: str) -> list[int]:
+    """Those whose sizes come from the spec, and not from a file beside the model."""
+    setting = deployment.settings[f"inputs.{name}"]
+    whole = all(part.origin.written for part in setting.parts or (setting,))
+    axes = range(len(deployment.inputs[name].max))
+    return [axis for axis in axes if whole or (name, axis) in deployment.axes]

@@ -1,24 +1,31 @@
 """`tune --write`: adds the winning cells to the spec, and changes no other deployment."""
 
+import errno
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from confc.diagnostics import Diagnostic, Report, in_file
+from confc.diagnostics import Diagnostic, KeyPath, Report, in_file
 from confc.ir import Target
 from confc.lower import lower
 from confc.pipeline import joined_schema
 from confc.spec.layers import read_spec
 from confc.text import decode
+from confc.trial.machine import Host
 from confc.trial.space import Changes, unset_values
-from confc.trial.toml_text import assign, insert
-from confc.trial.unit import Unit, assignments, compile_units, key_path, vary
+from confc.trial.toml_text import assign, comment, insert
+from confc.trial.unit import Unit, assignments, compile_units, key_path, table_of, vary
 from confc.words import show_key
 
-# The settings to add to each cell, with the unit that they give.
-Winners = Sequence[tuple[Changes, Unit]]
+# The settings to add to each cell, with the unit that they give and the machine that measured it.
+Winners = Sequence[tuple[Changes, Unit, Host]]
+
+
+class _Clash(ValueError):
+    """The winners are right for their own deployments, and would harm another."""
 
 
 def write_winners(
@@ -37,26 +44,46 @@ def write_winners(
         content = _edited(spec, moved or original, overrides, winners)
         if spec.read_bytes() != original:
             raise ValueError("it changed during the search")
+        replace(spec, content)
+        return True
+    except OSError as error:
+        why = f"it can't be written ({error.strerror})"
+        help = "add the settings that are printed here yourself, or make it and its folder writable"
+    except _Clash as error:
+        why = str(error)
+        help = "have both targets extend a base with only = [], and then add the printed settings"
     except ValueError as error:
-        message = f"the spec is left as it is: {error}"
-        report.error("not-tuned", message, "add the cells by hand", in_file(spec))
-        return False
-    replace(spec, content)
-    return True
+        why, help = str(error), "add the settings that are printed here yourself, and run verify"
+    report.error("not-tuned", f"the spec is left as it is: {why}", help, in_file(spec))
+    return False
+
+
+def name_machine(content: bytes, path: KeyPath, host: Host) -> bytes:
+    """What is fastest on one machine may not be on the next, so the spec says which it was."""
+    return comment(content, path, "Tuned on ", str(host))
 
 
 def _edited(spec: Path, content: bytes, overrides: Sequence[str], winners: Winners) -> bytes:
     """With the winners in it, and no other deployment changed."""
+    cells = []
+    for changes, unit, host in winners:
+        name = unit.target.name
+        cells.append(({k: v for k, v in changes.items() if k != "workers"}, unit, host))
+        if "workers" in changes:
+            content = set_for_target(spec, content, overrides, name, "workers", changes["workers"])
+            content = name_machine(content, ("targets", name, "workers"), host)
     wanted = units_by_label(spec, content, overrides)
-    for changes, unit in winners:
-        wanted[unit.deployment.label] = unit
-        content = add_to_cell(content, unit.target.name, unit.deployment.name, changes)
-    keys = dict.fromkeys(key for changes, _ in winners for key in changes)
+    for changes, unit, host in cells:
+        wanted[unit.deployment.label], cell = unit, (unit.target.name, unit.deployment.name)
+        content = add_to_cell(content, *cell, changes)
+        for key in list(changes)[:1]:
+            content = name_machine(content, (*table_of(key, *cell), *key_path(key)), host)
+    keys = dict.fromkeys(key for changes, _, _ in cells for key in changes)
 
     # A target inherits the cells of the one that it extends, so it must pin its old values.
     while changed := [
         (wanted[label], unit)
-        for label, unit in units_by_label(spec, content, overrides).items()
+        for label, unit in _with_heirs(spec, content, overrides).items()
         # Without the variables, which its neighbours bring.
         if unit.behaviour[:-1] != wanted[label].behaviour[:-1]
     ]:
@@ -74,13 +101,22 @@ def _edited(spec: Path, content: bytes, overrides: Sequence[str], winners: Winne
         if implied and isinstance(same := vary(changed[0][0], overrides, implied), Unit):
             wanted[before.label], pins = same, pins | implied
         if not pins:
-            raise ValueError(f"the new cells would change {before.label} too")
+            raise _Clash(f"the new cells would change {before.label} too")
         content = add_to_cell(content, before.target, before.name, pins)
-    if overrides:
-        units_by_label(
-            spec, content, ()
-        )  # --set does not last, and the cells must compile without it
+    if overrides:  # --set does not last, and the cells must compile without it
+        try:
+            units_by_label(spec, content, ())
+        except ValueError as error:
+            raise ValueError(f"without --set, {error}") from None
     return content
+
+
+def _with_heirs(spec: Path, content: bytes, overrides: Sequence[str]) -> dict[str, Unit]:
+    """Each winner has compiled in its own target, so an error here is of one that extends it."""
+    try:
+        return units_by_label(spec, content, overrides)
+    except ValueError as error:
+        raise _Clash(str(error)) from None
 
 
 def units_by_label(spec: Path, content: bytes, overrides: Sequence[str]) -> dict[str, Unit]:
@@ -94,7 +130,8 @@ def units_by_label(spec: Path, content: bytes, overrides: Sequence[str]) -> dict
 def targets_of(spec: Path, content: bytes, overrides: Sequence[str]) -> dict[str, Target]:
     """As the spec's layers give them, even if it does not compile."""
     read = read_spec(spec, decode(content), overrides, joined_schema(), Report())
-    assert read
+    if read is None:
+        raise ValueError("it can no longer be read")
     return {target.name: target for target in lower(read, Report()).targets}
 
 
@@ -129,13 +166,32 @@ def add_to_cell(content: bytes, target: str, model: str, settings: Mapping[str, 
 
 
 def replace(spec: Path, content: bytes) -> None:
-    """All at once, keeping the file's mode and any link to it."""
+    """All at once, keeping the file's mode, its owner and any link to it."""
     real = Path(os.path.realpath(spec))
+    old = real.stat()
+    # Root may write any file, and anyone may rename over one. Neither is what its mode asks for.
+    if not (old.st_mode & stat.S_IWUSR and os.access(real, os.W_OK)):
+        raise PermissionError(errno.EACCES, "Read-only file", str(spec))
     descriptor, new = tempfile.mkstemp(prefix=f".{real.name}.", dir=real.parent)
     try:
         with open(descriptor, "wb") as file:
             file.write(content)
-        shutil.copymode(real, new)
-        os.replace(new, real)
+        if old.st_nlink == 1 and _give(new, old):
+            shutil.copymode(real, new)
+            os.replace(new, real)
+        else:  # a new file can't be the same to everyone; the draft has shown that there is room
+            Path(new).unlink()
+            real.write_bytes(content)
     finally:
         Path(new).unlink(missing_ok=True)
+
+
+def _give(path: str, like: os.stat_result) -> bool:
+    """Whether the file now has the same owner and group."""
+    now = os.stat(path)
+    try:
+        if (now.st_uid, now.st_gid) != (like.st_uid, like.st_gid):
+            os.chown(path, like.st_uid, like.st_gid)
+    except OSError:
+        return False
+    return True

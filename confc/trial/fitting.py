@@ -7,7 +7,7 @@ from confc.diagnostics import Report
 from confc.pipeline import analyse, joined_schema
 from confc.resolve.files import ModelFiles
 from confc.spec.layers import read_spec
-from confc.text import decode
+from confc.trial.toml_text import plain
 from confc.trial.unit import assignments
 from confc.words import show_key
 
@@ -21,10 +21,12 @@ def table_text(name: str, settings: Mapping[str, object]) -> str:
 def fit(spec: Path, tables: Tables) -> tuple[Tables, dict[str, str]]:
     """The tables, some now for only a few models, and why each of the others would break it."""
     read = read_spec(spec, None, (), joined_schema(), Report())
-    if read is None or not read.models:
-        return tables, {}
-    text, files = decode(spec.read_bytes()), ModelFiles(spec.parent)
+    if read is None:
+        return tables, dict.fromkeys(tables, "it has a mistake, which confc check shows")
+    text, files = plain(spec.read_bytes()), ModelFiles(spec.parent)
     misfits = {name: "it has a target of this name" for name in tables if name in read.targets}
+    if not read.models:
+        return tables, misfits
     fitted = dict(tables)
 
     def errors(added: Tables, *names: str) -> list[str]:
@@ -47,4 +49,11 @@ def fit(spec: Path, tables: Tables) -> tuple[Tables, dict[str, str]]:
                 fitted[name] = {**tables[name], "only": only}
             else:
                 misfits[name] = why
+    # A table can also spoil another target, or the spec as a whole.
+    kept = {name: table for name, table in fitted.items() if name not in misfits}
+    while kept and (new := [message for message in errors(kept) if message not in own]):
+        fewer = ({other: kept[other] for other in kept if other != name} for name in kept)
+        rest = next((some for some in fewer if new[0] not in errors(some)), {})
+        misfits |= dict.fromkeys(kept.keys() - rest.keys(), new[0])
+        kept = rest
     return fitted, misfits

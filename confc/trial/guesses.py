@@ -1,6 +1,5 @@
 """Made-up inputs: the likeliest first, and then others for a model that refuses those."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
@@ -8,9 +7,9 @@ from typing import NamedTuple
 from confc.ir import Deployment
 from confc.models import Tensor
 from confc.models.dims import named_axes, terms
-from confc.trial.cases import Case, Cases, Feed
+from confc.trial.cases import Case, Cases, Feed, written_axes
 from confc.trial.signature import Input, inputs_of, stated_numbers
-from confc.trial.table import TABLE, Named, matches
+from confc.trial.table import TABLE, Named, in_numpy, matches
 from confc.trial.unit import Unit
 from confc.words import show
 
@@ -43,10 +42,6 @@ def may_be_random(deployment: Deployment) -> bool:
     if ops is None or deployment.model.facts.custom_ops:
         return True
     return any(op.rpartition(".")[2].rstrip("_") in TABLE.random_ops for op in ops)
-
-
-def in_numpy(dtype: str) -> bool:
-    return bool(re.fullmatch(TABLE.guess.types, dtype or "float32"))
 
 
 def _can_make(tensor: Tensor, deployment: Deployment) -> bool:
@@ -113,11 +108,11 @@ def _shapes(
 
 def _stated(deployment: Deployment, name: str, end: str) -> Shape:
     """A side file's maximum is a GPU engine's, and would take the reference minutes on the CPU."""
-    setting, shapes = deployment.settings[f"inputs.{name}"], deployment.inputs[name]
-    if end != "max" or all(part.origin.written for part in setting.parts or (setting,)):
+    shapes = deployment.inputs[name]
+    if end != "max":
         return tuple(getattr(shapes, end))
-    pairs = enumerate(zip(shapes.opt, shapes.max, strict=True))
-    return tuple(most if (name, axis) in deployment.axes else opt for axis, (opt, most) in pairs)
+    axes = written_axes(deployment, name)
+    return tuple((shapes.max if n in axes else shapes.opt)[n] for n in range(len(shapes.max)))
 
 
 def _free(tensor: Tensor, batched: bool, guess: _Guess) -> Iterator[tuple[int, str, object]]:

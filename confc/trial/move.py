@@ -14,7 +14,7 @@ from confc.spec.layers import is_override
 from confc.text import decode
 from confc.trial.edit import set_for_target, targets_of, units_by_label
 from confc.trial.space import may_replace
-from confc.trial.toml_text import assign, remove
+from confc.trial.toml_text import assign, plain, remove
 from confc.trial.unit import Unit, key_path, table_of
 
 # What these choose among differs by runtime. They are given up in this order, while errors remain.
@@ -132,7 +132,7 @@ class _Mover:
         return False
 
     def _allow(self, code: str) -> None:
-        own = tomli.loads(decode(self.content))["targets"][self.name].get("allow", [])
+        own = tomli.loads(plain(self.content))["targets"][self.name].get("allow", [])
         if code in own:
             raise ValueError("an included file has a setting that only the old runtime takes")
         self._assign(("targets", self.name), "allow", [*own, code])

@@ -54,5 +54,5 @@ def suggest_precision(verifier: Verifier, jobs: Sequence[Job]) -> None:
             moves = not any(lowered(job.unit, overrides, row.precision) for job in parts)
             message = f"this CPU has {row.precision}, in which the pipeline is likely to be faster"
             help = f"record your hardest pages, and tune with {'--runtimes ' * moves}--precisions "
-            help += f"{row.precision} --inputs FOLDER; a model keeps it only if they read the same"
+            help += f"{row.precision} --inputs FOLDER; it can change a doubtful character"
             verifier.report.note("not-tuned", message, help, target.origin, target)

@@ -34,6 +34,8 @@ class Failure(Exception):
         self.message, self.log, self.hung = message, log, hung
         self.unsupported = False  # this machine, or its runtime, runs no model with such settings
         self.refused = False  # the model loaded, and failed on its inputs
+        self.unfit = False  # the loader would not take them
+        self.file: str | None = None  # that they came from
         self.wrong = False  # it ran, and its outputs are at fault
         self.measure: str | None = None  # by which they are
 
@@ -111,7 +113,9 @@ class Worker:
             raise self._fail(f"hung while {doing}: no answer in {self.timeout:.3g} s", hung=True)
         reply = json.loads(line)
         if "error" in reply:
-            raise self._fail(f"{reply['error']} (while {doing})")
+            failure = self._fail(f"{reply['error']} (while {doing})")
+            failure.unfit = reply["unfit"]
+            raise failure
         return reply["result"]
 
     def pause(self) -> None:

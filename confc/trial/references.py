@@ -1,6 +1,8 @@
 """What a deployment is compared with: the outputs of the plainest fp32 run on the CPU."""
 
+import time
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +36,7 @@ class References:
         self.interpreters, self.scratch, self.timeout = interpreters, scratch, timeout
         self._files = ModelFiles(scratch)
         self._done: dict[object, Path | Failure] = {}
+        self._constant: set[Path] = set()  # the outputs that do not change with the inputs
         self._taken: dict[object, Cases | None] = {}
 
     def settle(self, job: Job) -> Job:
@@ -54,7 +57,7 @@ class References:
         return job
 
     def find(self, job: Job) -> Reference:
-        why = "no installed runtime runs its file, or another of its path, on the CPU"
+        dropped, refused = "", False
         for option in self._options(job):
             if unfit(option.unit.deployment):
                 continue
@@ -62,19 +65,29 @@ class References:
             title = f"{option.unit.file.name} on {', '.join(words)}"
             outcome = self._outcome(option, job.cases)
             if isinstance(outcome, Path):
-                runtime, row = option.unit.target.runtime, option.row
-                return Reference(outcome, title, runtime, bool(row.set), row.doubt)
-            why = f"the reference, {title}, failed: {outcome.message}"
+                about = option.unit.target.runtime, bool(option.row.set), option.row.doubt
+                constant = outcome in self._constant
+                return Reference(outcome, title, *about, constant, dropped, refused)
+            if not dropped or (outcome.refused and not refused):
+                dropped = f"the reference, {title}, failed: {outcome.message}"
+                refused = outcome.refused
+        why = dropped or "no installed runtime runs its file, or another of its path, on the CPU"
         if flaw := unfit(job.unit.deployment):
             why = f"the file can't be its own reference: {flaw.why}"
-        return Reference(None, why)
+        return Reference(None, why, dropped=dropped, refused=refused)
 
-    def refuses(self, job: Job) -> bool:
-        """Whether the plainest run that loads the model fails on these inputs too."""
+    def refuses(self, job: Job, file: str | None = None) -> bool:
+        """Whether the plainest run that loads the model fails on these inputs too.
+
+        A file is blamed only by another run than the deployment's own.
+        """
         for option in self._options(job):
             outcome = self._outcome(option, job.cases)
-            if not isinstance(outcome, Failure) or outcome.refused:
-                return isinstance(outcome, Failure)
+            if isinstance(outcome, Path):
+                return False
+            if outcome.refused:
+                own = not option.row.set and option.unit.target.runtime == job.unit.target.runtime
+                return file is None or (not own and outcome.file == file)
         return False
 
     def _outcome(self, option: _Option, cases: Cases) -> Path | Failure:
@@ -82,8 +95,14 @@ class References:
         if key not in self._done:
             try:
                 with self._trial(option, cases) as trial:
+                    started = time.monotonic()
                     trial.start()
-                    self._done[key] = trial.save_outputs()
+                    self._done[key] = outputs = trial.save_outputs()
+                    trial.timeout = min(self.timeout, 10 + 3 * (time.monotonic() - started))
+                    # A model that fails on other values does not ignore them.
+                    with suppress(Failure):
+                        if trial.ask("ignores_inputs", "running", within=TABLE.tolerance["fp32"]):
+                            self._constant.add(outputs)
             except Failure as failure:
                 self._done[key] = failure
         return self._done[key]

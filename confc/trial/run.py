@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from confc.diagnostics import Report
 from confc.ir import replace
 from confc.outputs import render
-from confc.trial.cases import Cases
+from confc.trial.cases import Case, Cases
 from confc.trial.guesses import may_be_random
 from confc.trial.measures import readings, tolerance
 from confc.trial.process import Failure, Worker
@@ -42,6 +42,9 @@ class Reference(NamedTuple):
     runtime: str = ""
     plain: bool = True  # False on a runtime that has no plainer way to run
     doubt: str = ""  # a fault that it may share with the deployment
+    constant: bool = False  # they stay the same whatever the inputs are
+    dropped: str = ""  # the first plainer run that failed, and how
+    refused: bool = False  # that one had loaded, and failed on the inputs
     refuses_flat: bool = False  # a pass that a constant answer would share is then a failure
 
 
@@ -114,11 +117,17 @@ class Trial(Worker):
         self.result.load_ms = loaded["seconds"] * 1e3
         self.result.info, self.result.warnings = loaded["info"], loaded["warnings"]
         for case in self.job.cases:
-            flaw = self.ask("run", f"running {case.title}", file=case.file, tensors=case.tensors)
-            if flaw:
-                failure = Failure(f"{flaw}, for {case.title}")
-                failure.refused = failure.wrong = True
-                raise failure
+            try:
+                self._run(case)
+            except Failure as failure:
+                failure.file = case.file and case.title
+                raise
+
+    def _run(self, case: Case) -> None:
+        if flaw := self.ask("run", f"running {case.title}", file=case.file, tensors=case.tensors):
+            failure = Failure(f"{flaw}, for {case.title}")
+            failure.refused = failure.wrong = True
+            raise failure
 
     def takes(self, cases: Cases) -> bool:
         return all(self.ask("takes", f"running {one.title}", tensors=one.tensors) for one in cases)
@@ -151,10 +160,11 @@ class Trial(Worker):
         found = self.ask("compare", "comparing outputs", path=str(reference.outputs), **how)
         worst, limit, off = found, tolerance(self.deployment), "outputs are off by {:.2g}"
         result.reference, result.measure = reference.title, "values"
-        flat = found["spread"] <= limit  # a model that gave one constant would pass as well
+        # Flat: a model that ignored its input would pass as well.
+        flat = found["spread"] <= limit or reference.constant
         # Where there was nothing to read, the values have to show that the model still works.
         if (read := found.get("read")) and not read["blank"]:
-            result.measure, worst, flat = rows[0].measure, read, False
+            result.measure, worst, flat = rows[0].measure, read, reference.constant
             limit = TABLE.shift if result.measure == "regions" else 0
             off = "a text region has moved by {:.2g} of its height"
         result.error, result.tolerance = worst["error"], limit

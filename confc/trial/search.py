@@ -45,7 +45,7 @@ def standard(
     verifier: Verifier, trial: Trial, reference: Reference, precisions: Sequence[str]
 ) -> tuple[Reference, Sequence[str]]:
     """What candidates are held to, and which precisions that can judge. `trial` has passed."""
-    verifier.report_weak_proof(trial, reference)
+    verifier.proof(trial.job).ran(trial.result, reference)
     proof = trial.result
     if reference.outputs is None:
         reference = or_own(reference, trial)
@@ -75,7 +75,7 @@ def _may_lower_precision(trial: Trial, proof: Measurement, report: Report) -> bo
         why, help = "the spec sets precision", "remove it, and tune chooses"
     elif proof.not_compared:
         why = f"the harm to {listing(map(brief, proof.not_compared))} can't be measured"
-        help = "pass --inputs that turn the noise off, or set precision by hand"
+        help = "pass --inputs that turn the noise off, or set precision and judge the harm yourself"
     elif proof.flat:
         why, help = "flat outputs can't show the harm", "pass real data with --inputs"
     else:

@@ -91,6 +91,10 @@ class Table(NamedTuple):
 TABLE = read_table(TABLES / "trial.toml", Table)
 
 
+def in_numpy(dtype: str) -> bool:
+    return bool(re.fullmatch(TABLE.guess.types, dtype or "float32"))
+
+
 def matches(pattern: str, name: str) -> bool:
     """Whether these words are in the name, however it joins its own: seqLen, seq_len:0."""
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)

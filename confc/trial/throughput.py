@@ -11,7 +11,7 @@ from confc.diagnostics import Report
 from confc.ir import Program
 from confc.resolve.files import ModelFiles
 from confc.trial import machine
-from confc.trial.edit import set_for_target, write_winners
+from confc.trial.edit import write_winners
 from confc.trial.pool import Point, Pool, requests_in
 from confc.trial.precisions import report_untried, suggest_precision
 from confc.trial.process import Failure, OutOfTime, workspace
@@ -73,18 +73,17 @@ def tune_throughput(
         search = Search(Verifier(program, options, scratch, report), request, progress)
         for _, jobs in groupby(search.verifier.jobs, key=lambda job: job.unit.target.name):
             outcomes += search.target(list(jobs))
-        winners = [(one.changes, one.tuned) for one in outcomes if one.changes and one.tuned]
         # A target's models were tuned for one number of workers, so they are written together.
         spoilt = {one.present.target for one in outcomes if one.busy}
-        winners = [(changes, unit) for changes, unit in winners if unit.target.name not in spoilt]
+        hosts = search.verifier.hosts()
+        winners = [
+            (one.changes, one.tuned, hosts[one.present.target])
+            for one in outcomes
+            if one.changes and one.tuned and one.present.target not in spoilt
+        ]
         if not (winners and request.write and report.passes(request.strict)):
             return outcomes, False
-        spec, content = program.spec, original
-        for changes, unit in winners:
-            if workers := changes.pop("workers", None):
-                key = unit.target.name, "workers", workers
-                content = set_for_target(spec, content, options.overrides, *key)
-        return outcomes, write_winners(spec, original, options.overrides, winners, report, content)
+        return outcomes, write_winners(program.spec, original, options.overrides, winners, report)
 
 
 class Search:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from confc.diagnostics import Report, UsageError
 from confc.ir import Deployment, Program, Target
-from confc.trial.edit import write_winners
+from confc.trial.edit import name_machine, write_winners
 from confc.trial.precisions import report_untried, suggest_inputs, suggest_precision
 from confc.trial.process import Failure, workspace
 from confc.trial.race import Candidate, Race
@@ -73,7 +73,10 @@ def tune(
         tuner = _Tuner(Verifier(program, options, scratch, report), request, original, progress)
         for _, jobs in groupby(tuner.verifier.jobs, key=lambda job: job.unit.target.name):
             tunings += tuner.tune_target(list(jobs))
-        winners = [(t.changes, t.tuned) for t in tunings if t.changes and t.tuned]
+        hosts = tuner.verifier.hosts()
+        winners = [
+            (t.changes, t.tuned, hosts[t.present.target]) for t in tunings if t.changes and t.tuned
+        ]
         written = bool(winners) or tuner.content != original
         written &= request.write and report.passes(request.strict)
         if written:
@@ -154,6 +157,9 @@ class _Tuner:
         if any(candidate.status == "untried" for candidate in field):
             warn_of_budget(target, self.report)
         (self.content, _, dropped), entries = rivals.outcome(winner)
+        if "runtime" in winner.changes:
+            host = self.verifier.host(entries[0].job)
+            self.content = name_machine(self.content, ("targets", target.name, "runtime"), host)
         milliseconds, python = median(rivals.present.times) * 1e3, entries[0].job.python
         choice = target.name, _ranked(field), winner, milliseconds, python, dropped, busy
         self.choices.append(RuntimeChoice(*choice))

@@ -8,26 +8,25 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from confc.diagnostics import Diagnostic, Origin, Report, UsageError
+from confc.diagnostics import Diagnostic, Origin, Report, UsageError, in_file
 from confc.ir import Program, Target
-from confc.models.paths import CONVERTED
 from confc.pipeline import runtime_named
 from confc.rules.vocabulary import answers
-from confc.runtimes import runtimes
 from confc.spec.layers import read_spec
 from confc.trial.cases import files_for, from_file
-from confc.trial.guesses import guesses, in_numpy
+from confc.trial.guesses import guesses
 from confc.trial.machine import Host, Interpreter, default_pythons, examine, runtime_name
 from confc.trial.measures import lower_precision
 from confc.trial.process import Failure, workspace
-from confc.trial.references import References, unfit
-from confc.trial.run import Job, Measurement, Reference, Trial
+from confc.trial.proof import GIVE_INPUTS, Proof
+from confc.trial.references import References
+from confc.trial.run import Job, Measurement, Trial
 from confc.trial.stats import percentile
+from confc.trial.table import in_numpy
 from confc.trial.timing import Track
 from confc.trial.unit import Unit, assignments, units, vary
 from confc.words import brief, listing, show_version, suggest
 
-_GIVE_INPUTS = "write dims or inputs.NAME in the model, or pass --inputs {}=FILE.npz"
 _GIVE_PYTHON = "name an interpreter that has the runtime: --python PATH, or --python TARGET=PATH"
 _SEE_PROBE = "confc probe shows what works here, and verbose = true turns the runtime's log on"
 
@@ -37,6 +36,7 @@ class Options(NamedTuple):
     inputs: Sequence[str]  # each [MODEL=]PATH
     overrides: Sequence[str]
     timeout: float
+    strict: bool = False  # whatever was not proved is a warning
 
 
 def verify(
@@ -76,6 +76,7 @@ class Verifier:
         # Every job first, so that a wrong --inputs shows before anything slow.
         self.jobs = [self._job(unit) for unit in units(program)]
         for job in self.jobs:
+            self.proof(job).inputs()
             if recorded and job.guesses and not job.skipped:
                 deployment = job.unit.deployment
                 message = f"nothing was recorded for {deployment.name}, so its inputs are made up"
@@ -138,6 +139,10 @@ class Verifier:
     def host(self, job: Job) -> Host:
         return next(one.host for one in self._interpreters.values() if one.path == job.python)
 
+    def hosts(self) -> dict[str, Host]:
+        """By target."""
+        return {job.unit.target.name: self.host(job) for job in self.jobs}
+
     def track(self, job: Job) -> Track:
         return Track(self.scratch, self.options.timeout, self.host(job))
 
@@ -149,11 +154,24 @@ class Verifier:
             with trial:
                 yield trial
         except Failure as failure:
-            result = trial.result
+            result, file = trial.result, failure.file
+            if file and (failure.unfit or (failure.refused and self.references.refuses(job, file))):
+                result.reason = f"{file} is not fit to run"
+                self._report_bad_file(job, file, failure)
+                return
             result.verdict, result.reason, result.log = "failed", failure.message, failure.log
             help, keys = self._help(job, result, failure)
             message = failure.message
             self.report.error("verify-failed", message, help, deployment.at(*keys), deployment)
+
+    def _report_bad_file(self, job: Job, file: str, failure: Failure) -> None:
+        deployment = job.unit.deployment
+        message = f"{file} does not fit {deployment.name}: {failure.message}"
+        help = "confc inspect shows what a model takes, and load(record=FOLDER) saves real inputs"
+        if not failure.unfit:
+            message = f"the reference fails on {file} too: {failure.message}"
+            help = "check the file's shapes and values; if requests are like that, mend the model"
+        self.report.error("bad-inputs", message, help, in_file(file), deployment)
 
     def _help(self, job: Job, result: Measurement, failure: Failure) -> tuple[str, Sequence[str]]:
         """The likeliest fix, and the keys to point at."""
@@ -162,7 +180,8 @@ class Verifier:
         real = f"--inputs {deployment.name}=FILE.npz"
         precision = "precision", "engine", "backend"
         exact = "an unquantised file" if deployment.shared.quantized else 'precision = "fp32"'
-        less_error = f"try {exact} or another backend; if that error is harmless, set tolerance"
+        other = f"{exact} or another backend" if lower_precision(deployment) else "another backend"
+        less_error = f"try {other}; if that error is harmless, set tolerance"
         if result.reference and failure.wrong and (cure := self._cure(job)):
             return cure, precision
         if failure.refused and made_up and self.references.refuses(job):
@@ -172,11 +191,11 @@ class Verifier:
             help = "made-up inputs can fail a lower precision that real ones pass"
             return f"{help}: try {real}; if those fail too, {less_error}", precision
         if failure.wrong and result.measure != "values":
-            return f"the pipeline could read other text; try {exact} or another backend", precision
+            return f"the pipeline could read other text; try {other}", precision
         if failure.wrong and result.error is not None:
             return less_error, precision
         if loaded and job.cases[0].guessed:
-            return f"that shape is a guess; {_GIVE_INPUTS.format(deployment.name)}", ()
+            return f"that shape is a guess; {GIVE_INPUTS.format(deployment.name)}", ()
         if failure.refused and made_up and len(job.cases) > 1 and not failure.wrong:
             return f"if no request has that shape, narrow the spec's range; {_SEE_PROBE}", ()
         help = "if it is only slow, raise --timeout" if failure.hung else _SEE_PROBE
@@ -196,38 +215,8 @@ class Verifier:
                     return f"{row.cause}; it passes with {listing(assignments(changes))}"
         return None
 
-    def report_weak_proof(self, trial: Trial, reference: Reference) -> None:
-        """Say where a pass proves less than it seems to."""
-        job, deployment, at = trial.job, trial.deployment, trial.deployment.at()
-        if trial.result.flat:
-            message = "the outputs are too flat for these inputs to prove anything"
-            help = f"pass real data: --inputs {deployment.name}=FILE.npz"
-            self.report.warning("weak-proof", message, help, at, deployment)
-        if reference.outputs is None and (row := unfit(deployment)):
-            self.report.warning("weak-proof", reference.title, row.help, at, deployment)
-        if reference.outputs and trial.result.not_compared:
-            names = listing(map(brief, trial.result.not_compared))
-            message = f"the values of {names} are random, and were not compared"
-            help = "if an input turns the noise off, pass that with --inputs"
-            self.report.note("weak-proof", message, help, at, deployment)
-        if job.cases[0].guessed:
-            message = f"the spec gives no shape, so the run was on {job.cases[0].title}"
-            help = _GIVE_INPUTS.format(deployment.name)
-            self.report.note("weak-proof", message, help, at, deployment)
-        if reference.doubt:
-            message = f"the reference may share a fault with the deployment: {reference.doubt}"
-            help = "compare the outputs with those of the original model, on the target's hardware"
-            self.report.note("weak-proof", message, help, at, deployment)
-        plain = deployment.get("device") == "cpu" and deployment["precision"] in ("stored", "fp32")
-        runtime = reference.runtime
-        if plain and not reference.plain and runtime == job.unit.target.runtime:
-            message = f"the reference is {runtime} itself, which has no plainer way to run"
-            ways = {name: runtime_named(name).own_rows.reference for name in runtimes()}
-            plainer = (name for name, rows in ways.items() if any(row.set for row in rows))
-            help = f"add a --python PATH that has {listing(plainer, 'or')}"
-            if deployment.model.dialect in CONVERTED:
-                help = f"put the file that it was converted from into path, and {help}"
-            self.report.note("weak-proof", message, f"for another, {help}", at, deployment)
+    def proof(self, job: Job) -> Proof:
+        return Proof(job, self.report, self.options.strict)
 
 
 def _is_for(target: Target, host: Host) -> bool:
@@ -238,6 +227,7 @@ def _is_for(target: Target, host: Host) -> bool:
 
 def _measure(verifier: Verifier, job: Job, progress: Callable[[str], None]) -> Measurement:
     if job.skipped:
+        verifier.proof(job).skipped()
         return Measurement.of(job)
     progress(f"verifying {job.unit.deployment.label}")
     job = verifier.references.settle(job)
@@ -250,7 +240,7 @@ def _measure(verifier: Verifier, job: Job, progress: Callable[[str], None]) -> M
         trial.pause()
         reference = verifier.references.find(job)
         trial.compare(reference)
-        verifier.report_weak_proof(trial, reference)
+        verifier.proof(job).ran(result, reference)
     return trial.result
 
 

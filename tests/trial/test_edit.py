@@ -5,6 +5,7 @@ import pytest
 import tomli
 
 from confc.trial import edit
+from confc.trial.toml_text import appendix, comment, plain
 from tests.harness import case_specs
 from tests.trial.support import linux
 
@@ -45,13 +46,13 @@ def assert_only_added(before, after, target="t", model="m"):
     assert all(character in remaining for character in before)
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\r\r\n"])
 @pytest.mark.parametrize("text", LAYOUTS)
 def test_any_layout(text, newline):
     before = text.replace("\n", newline)
     after = edit.add_to_cell(before.encode(), "t", "m", SETTINGS).decode()
-    assert_only_added(before, after)
-    if "\r" in before:
+    assert_only_added(plain(before.encode()), plain(after.encode()))
+    if "\r\n" in before:
         assert after.count("\n") == after.count("\r\n")
 
 
@@ -88,6 +89,53 @@ def test_the_encoding_stays(mark, encoding):
     before = mark + f"# 模型\n{TARGET}".encode(encoding)
     added = "\n\n[targets.t.models.m]\nthreads = 2".encode(encoding)
     assert edit.add_to_cell(before, "t", "m", {"threads": 2}) == before + added
+
+
+@pytest.mark.parametrize(
+    ("own", "rest"),
+    [
+        ("\n# threads = 4", ""),
+        ("\n# threads = 4", "\n[targets.u]\n"),
+        ("\n# allow = [\n#   'a',\n# ]", "\n\n# about u\n[targets.u]\n"),
+        ("\n\n# for a soak:\n# verbose = true", "\n"),
+        ("\n# why", "\n\n[targets.u]\n"),
+        ("", "\n# about u\n[targets.u]\n"),
+        ("", "\n\n# [targets.u]\n# threads = 4\n"),
+    ],
+)
+def test_a_targets_comments_stay_above_its_new_cell(own, rest):
+    after = edit.add_to_cell(f"{TARGET}{own}{rest}".encode(), "t", "m", {"threads": 2}).decode()
+    assert after == f"{TARGET}{own}\n\n[targets.t.models.m]\nthreads = 2{rest}"
+
+
+@pytest.mark.parametrize("text", LAYOUTS)
+def test_a_comment_changes_no_value_and_replaces_its_like(text):
+    content = before = edit.add_to_cell(text.encode(), "t", "m", SETTINGS)
+    for words in "one", "two\n[x]":
+        content = comment(content, ("targets", "t", "models", "m", "threads"), "On ", words)
+    assert tomli.loads(content.decode()) == tomli.loads(before.decode())
+    assert (content.count(b"# On "), content.count(b"# On two")) == (1, 1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_appendix_goes_on_as_the_file_does(encoding):
+    before = "a = 1\r\nb = 2".encode(encoding)
+    assert (before + appendix(before, "# 模型")).decode(
+        encoding
+    ) == "a = 1\r\nb = 2\r\n\r\n# 模型\r\n"
+
+
+@linux
+def test_replacing_keeps_the_owner_and_a_second_name(tmp_path):
+    spec, twin = tmp_path / "confc.toml", tmp_path / "twin.toml"
+    spec.write_text("old")
+    owner = (1234, 5678) if os.getuid() == 0 else (os.getuid(), os.getgid())
+    os.chown(spec, *owner)
+    edit.replace(spec, b"new")
+    assert (spec.stat().st_uid, spec.stat().st_gid) == owner
+    os.link(spec, twin)
+    edit.replace(spec, b"newer")
+    assert (twin.read_text(), sorted(tmp_path.iterdir())) == ("newer", [spec, twin])
 
 
 def test_a_value_is_never_replaced():

@@ -10,7 +10,7 @@ from confc.ir import Setting, Shapes, replace
 from confc.pipeline import analyse
 from confc.trial.cases import from_file
 from confc.trial.guesses import guesses
-from confc.trial.scripts.arrays import make_feed
+from confc.trial.scripts.arrays import made_up_feed
 from confc.trial.unit import units
 from tests.harness import write_spec
 from tests.trial.support import save_graph
@@ -23,7 +23,7 @@ def unit_of(folder, inputs, extra="", op="RandomUniform <shape = [1]> ()"):
 
 
 def feeds(unit):
-    return [make_feed(None, case.tensors) for case in guesses(unit)[0]]
+    return [made_up_feed(case.tensors) for case in guesses(unit)[0]]
 
 
 def shapes(unit):

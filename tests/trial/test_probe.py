@@ -1,11 +1,13 @@
 import json
+import subprocess
+import sys
 
 import pytest
 import tomli
 
 from confc.trial.fitting import fit
 from confc.trial.machine import runtime_name
-from tests.harness import MODELS, check, confc, environment, write_spec
+from tests.harness import MODELS, ROOT, check, clean_env, confc, environment, write_spec
 from tests.trial.support import tampered
 
 
@@ -99,3 +101,22 @@ def test_its_output_can_be_added_to_a_spec_of_json_models(tmp_path, monkeypatch)
     assert list(tomli.loads(added)["targets"]) == ["paddle-cpu"]
     assert "# [targets.paddle-cpu-openvino]" in added
     assert check(tmp_path, text + added) == []
+
+
+@pytest.mark.runtime
+def test_it_can_be_appended_twice_to_a_spec_of_any_name_and_encoding(tmp_path):
+    spec = tmp_path / "service.toml"
+    spec.write_text(f"[models.net]\npath = '{MODELS / 'tiny.onnx'}'", "utf-16")
+    words = [sys.executable, "-m", "confc", "probe", "--python", environment("onnxruntime").python]
+    for _ in range(2):
+        with open(spec, "ab") as file:
+            env = clean_env({"PYTHONPATH": ROOT})
+            subprocess.run(words, cwd=tmp_path, env=env, stdout=file, check=True)
+    assert list(tomli.loads(spec.read_text("utf-16"))["targets"]) == ["onnxruntime-cpu"]
+    assert confc("check", spec, "--strict").returncode == 0
+
+
+@pytest.mark.parametrize("text", ["[targets.t]\nruntime = 'openvino@2026.5'", "[models"])
+def test_no_table_is_offered_that_a_spec_without_models_cant_take(tmp_path, text):
+    _, misfits = fit(write_spec(tmp_path, text), {"t": {"runtime": "paddle@3.3"}})
+    assert list(misfits) == ["t"]

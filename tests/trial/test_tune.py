@@ -8,6 +8,7 @@ from confc.diagnostics import Report
 from confc.pipeline import analyse
 from confc.trial import space
 from confc.trial.edit import write_winners
+from confc.trial.machine import Host, examine
 from confc.trial.measures import tolerance
 from confc.trial.unit import units, vary
 from tests.harness import MODELS, confc, write_spec
@@ -15,6 +16,7 @@ from tests.trial.support import codes, save_model, tampered, trial
 
 ORT, PADDLE, FASTDEPLOY = "onnxruntime@1.32", "paddle@3.3", "fastdeploy@1.0.7"
 SPINNING = "ort.config.session.intra_op.allow_spinning"
+HOST = Host("linux-aarch64", "A CPU", (), 4, ())
 FILES = ("tiny-pdmodel", "tiny-pir4", "tiny.onnx")
 CONVERTED = ("tiny.onnx", "converted/tiny.ort", "converted/tiny.xml")
 
@@ -111,7 +113,7 @@ def test_tolerance(tmp_path, extra, limit):
 def write_winner(folder, text, changes, meanwhile=""):
     unit = first_unit(folder, text)
     path, report = unit.program.spec, Report()
-    winners = [(changes, vary(unit, [], changes))]
+    winners = [(changes, vary(unit, [], changes), HOST)]
     path.write_text(text + meanwhile)
     write_winners(path, text.encode(), [], winners, report)
     assert os.listdir(folder) == ["confc.toml"]
@@ -168,7 +170,8 @@ def test_the_fastest_right_candidate_wins_and_is_written(tmp_path, monkeypatch):
     path = write_spec(tmp_path, before)
     done = confc("tune", path, "--python", python, "--budget", "5m", "--write")
     cell = "[targets.t.models.net]\nthreads = 99\n"
-    assert (done.returncode, path.read_text()) == (0, f"{before}\n{cell}")
+    written = cell.replace("\n", f"\n# Tuned on {examine(str(python), tmp_path).host}\n", 1)
+    assert (done.returncode, path.read_text()) == (0, f"{before}\n{written}")
     assert "3/3" in done.stderr
     ranking = done.stdout.splitlines()
     assert ranking[1].split()[0] == "*" and ranking[1].endswith("threads = 99")
@@ -198,3 +201,18 @@ def test_flat_outputs_lower_no_precision_and_a_spent_budget_tries_nothing(tmp_pa
     assert (status, row["winner"]) == (0, {})
     assert codes(found).count(("warning", "not-tuned")) == 2
     assert {one["status"] for one in row["candidates"] if one["settings"]} == {"untried"}
+
+
+@pytest.mark.runtime
+@pytest.mark.parametrize("goal", ["latency", "throughput"])
+def test_a_spec_that_is_read_only_stays_and_the_result_is_printed(tmp_path, monkeypatch, goal):
+    monkeypatch.setattr("confc.trial.race.FINAL_ROUNDS", 3)
+    monkeypatch.setattr("confc.trial.throughput.BATCHES", (2,))
+    python = tampered(tmp_path, "if level == 'ORT_ENABLE_ALL': time.sleep(0.2)")
+    before = spec(ORT, 'engine = "none"\nthreads = 1\nworkers = 1\nallow = ["no-effect"]')
+    path = write_spec(tmp_path, before)
+    path.chmod(0o444)
+    done = confc("tune", path, "--python", python, "--for", goal, "--write")
+    assert (done.returncode, path.read_text()) == (1, before)
+    assert 'ort.optimization = "extended"\n' in done.stdout and "is unchanged" in done.stdout
+    assert "can't be written (Read-only file)" in done.stderr

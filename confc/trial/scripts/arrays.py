@@ -17,26 +17,44 @@ JITTER = 1e-6  # what the order of a sum may change between two runs
 REPEATS, REPEAT_SECONDS = (2, 16, 400), 0.3
 
 
-def make_feed(file: str | None, tensors: list[Any]) -> dict[str, Any]:
-    """The inputs for the fields of cases.Feed: those of an .npz file, or else made-up ones."""
-    if file is None:
-        return {tensor[0]: made_up(*tensor) for tensor in tensors}
+def made_up_feed(tensors: list[Any]) -> dict[str, Any]:
+    """The inputs for the fields of cases.Feed."""
+    return {tensor[0]: made_up(*tensor) for tensor in tensors}
+
+
+def stored_feed(file: str, tensors: list[Any], convert: Callable[..., Any]) -> dict[str, Any]:
+    """numpy saves float64 and int64 unless told otherwise, and `convert` gives the model's type."""
+    feed: dict[str, Any] = {}
     with np.load(file, allow_pickle=False) as stored:
-        return {
-            name: None if fill == "absent" else typed(stored[name], dtype, container)
-            for name, dtype, _, fill, _, container in tensors
-        }
+        for name, dtype, _, fill, _, container in tensors:
+            array = None if fill == "absent" else stored[name]
+            wanted = np.dtype(dtype) if dtype else None
+            if array is None or container.startswith("map"):
+                feed[name] = None if array is None else dict(array.tolist())
+            elif container:
+                feed[name] = [convert(name, np.asarray(item), wanted) for item in array]
+            else:
+                feed[name] = convert(name, array, wanted)
+    return feed
 
 
-def typed(array: Any, dtype: str, container: str = "") -> Any:
-    """numpy saves float64 and int64 unless told otherwise, which few models take."""
-    if container == "sequence":
-        return [typed(np.asarray(item), dtype) for item in array]
-    if container:
-        return dict(array.tolist())
-    if array.dtype.kind == "S":
-        array = np.char.decode(array, "utf-8")
-    return array.astype(dtype or array.dtype, order="C", casting="same_kind")
+def other_feeds(feed: dict[str, Any]) -> list[dict[str, Any]]:
+    """Two of the same shapes, whose values are far from its own. Empty unless it is all numbers."""
+    arrays = {name: array for name, array in feed.items() if array is not None}
+    if not all(isinstance(a, np.ndarray) and a.dtype.kind in "fiub" for a in arrays.values()):
+        return []
+    zeros, ones = ({name: np.full_like(a, n) for name, a in arrays.items()} for n in (0, 1))
+    for name, array in arrays.items():
+        if array.dtype.kind == "f":
+            ones[name] = np.array(16 * noise(name, array.shape) - 8, array.dtype)
+    return [zeros, ones] if arrays else []
+
+
+def alike(outputs: Sequence[Any], others: Sequence[Any], within: float) -> bool:
+    ours, theirs = parts(list(outputs)), parts(list(others))
+    if {p: a.shape for p, a in ours.items()} != {p: a.shape for p, a in theirs.items()}:
+        return False
+    return all(distance(ours[place], theirs[place])[0] <= within for place in ours)
 
 
 def made_up(

@@ -130,7 +130,7 @@ def box(points: list[tuple[int, int]], chances: Any, how: dict[str, Any]) -> Any
     frame = frames[np.ptp(corners @ frames, axis=1).prod(1).argmin()]
     low, high = (corners @ frame).min(0), (corners @ frame).max(0)
     sides = high - low
-    if sides.min() < THINNEST or mean_inside(chances, frame, low, high) < how["score"]:
+    if sides.min() < THINNEST or mean_inside(chances, rectangle(frame, low, high)) < how["score"]:
         return None
     margin = how["unclip"] * sides.prod() / (2 * sides.sum())
     return rectangle(frame, low - margin, high + margin)
@@ -140,13 +140,16 @@ def rectangle(frame: Any, low: Any, high: Any) -> Any:
     return np.array([low, [high[0], low[1]], high, [low[0], high[1]]]) @ frame.T
 
 
-def mean_inside(chances: Any, frame: Any, low: Any, high: Any) -> float:
-    corners = rectangle(frame, low, high).round().astype(int)
+def mean_inside(chances: Any, corners: Any) -> float:
+    """With the corners cut to whole pixels, and the pixels of the outline, as the pipelines do."""
+    corners = np.floor(corners + 1e-6).astype(int)
     (left, top), (right, bottom) = corners.min(0).clip(0), corners.max(0) + 1
     near = chances[top:bottom, left:right]
     y, x = np.indices(near.shape)
-    places = np.stack([x + left, y + top], 2) @ frame
-    return float(near[((places >= low - 0.5) & (places <= high + 0.5)).all(2)].mean())
+    inside = np.ones(near.shape, bool)
+    for (x0, y0), (dx, dy) in zip(corners, np.roll(corners, -1, 0) - corners):  # noqa: B905
+        inside &= dx * (y + top - y0) - dy * (x + left - x0) >= -max(abs(dx), abs(dy)) / 2
+    return float(near[inside].mean())
 
 
 def other_boxes(found: Any, expected: Any, row: int) -> tuple[float, str | None]:

@@ -28,11 +28,16 @@ from functools import partial
 from typing import Any, BinaryIO
 
 MARK = b"confc-reply "
+OF_INPUTS = "InputError", "BadFile"  # the errors that are no fault of the model
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 
 
 def sibling(name: str) -> dict[str, Any]:
     return runpy.run_path(os.path.join(FOLDER, name + ".py"))
+
+
+class BadFile(Exception):
+    """A file of inputs that numpy can't read, or the loader can't convert."""
 
 
 class Steps:
@@ -91,15 +96,33 @@ class Steps:
 
     def run(self, file: str | None, tensors: list[Any]) -> str | None:
         """Run one more case, and say what is wrong with its outputs on their own."""
-        self.feeds.append(self.arrays["make_feed"](file, tensors))
-        self.outputs.append(self.model.run(self.feeds[-1]))
+        feed = self._read(file, tensors) if file else self.arrays["made_up_feed"](tensors)
+        self.feeds.append(feed)
+        self.outputs.append(self.model.run(feed))
         flaw: str | None = self.arrays["flaw"](self.outputs[-1])
         return flaw
+
+    def _read(self, file: str, tensors: list[Any]) -> Any:
+        # By the loader's own rules, and once, so that no timed run pays for it.
+        convert = self.generated._converted_input
+        try:
+            return self.arrays["stored_feed"](file, tensors, convert)
+        except Exception as error:
+            raise BadFile(error) from error
+
+    def ignores_inputs(self, within: float) -> bool:
+        """Whether every case has the same outputs when its values are quite other ones."""
+        for case, feed in enumerate(self.feeds):
+            others = self.arrays["other_feeds"](feed)
+            is_same = partial(self.arrays["alike"], self.outputs[case], within=within)
+            if not (others and all(is_same(self.model.run(one)) for one in others)):
+                return False
+        return True
 
     def takes(self, tensors: list[Any]) -> bool:
         """Whether the model runs on these made-up inputs."""
         try:
-            return not self.arrays["flaw"](self.model.run(self.arrays["make_feed"](None, tensors)))
+            return not self.arrays["flaw"](self.model.run(self.arrays["made_up_feed"](tensors)))
         except Exception:
             return False
 
@@ -196,7 +219,7 @@ def describe(error: BaseException) -> str:
     if len(text) > 600:  # Paddle's run to pages, with the cause at either end
         text = text[:300] + " ... " + text[-300:]
     name = type(error).__name__
-    return text if name == "DeploymentError" else f"{name}: {text}"
+    return text if name.rstrip("_") in ("DeploymentError", *OF_INPUTS) else f"{name}: {text}"
 
 
 def main() -> None:
@@ -213,7 +236,8 @@ def main() -> None:
         try:
             reply = {"result": getattr(steps, step)(**arguments)}
         except Exception as error:
-            reply = {"error": describe(error)}
+            unfit = type(error).__name__.rstrip("_") in OF_INPUTS
+            reply = {"error": describe(error), "unfit": unfit}
         sys.stdout.flush()
         outgoing.write(MARK + json.dumps(reply, default=str).encode() + b"\n")
         outgoing.flush()
