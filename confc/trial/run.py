@@ -94,7 +94,7 @@ class Trial(Worker):
         alone = replace(job.unit.target, deployments=(self.deployment,), emit=("python",))
         program = job.unit.program._replace(targets=(alone,))
         self.module.write_bytes(next(render(program, Report())).content)
-        super().__init__(job.python, self.folder, timeout, job.unit.target.env)
+        super().__init__(job.python, self.folder, timeout, job.unit.target.shared_env)
 
     def ask(self, step: str, doing: str, /, **arguments: object) -> Any:
         try:

@@ -42,7 +42,9 @@ class Unit(NamedTuple):
     def behaviour(self) -> tuple[object, ...]:
         """Equal for two units that would do the same. The last part is their variables."""
         deployment, env = self.deployment, repr(self.target.env)
-        calls = [(call.name, call.args, call.spellings) for call in deployment.calls]
+        elsewhere = (one for variant in self.target.variants for one in variant.deployments)
+        each = [deployment, *(one for one in elsewhere if one.name == deployment.name)]
+        calls = [[(call.name, call.args, call.spellings) for call in one.calls] for one in each]
         return deployment.model.path, repr(calls), deployment.get("threads"), self.max_batch, env
 
 

@@ -42,10 +42,13 @@ def test_probe_describes_each_interpreters_machine(tmp_path):
 def test_each_target_takes_an_interpreter_on_its_platform(tmp_path):
     save_model(tmp_path / "net.onnx")
     platforms = {"far": OTHER, "near": host.this_platform(), "none": "macos-arm64"}
+    platforms |= {"both": ["windows-x86_64", OTHER], "neither": ["windows-x86_64", "macos-arm64"]}
     text = MODEL + "".join(TARGET.format(*map(json.dumps, pair)) for pair in platforms.items())
     pythons = "--python", environment("onnxruntime").python, "--python", elsewhere(tmp_path)
     _, found = trial("verify", tmp_path, text, *pythons)
-    assert [row["verdict"] for row in found["deployments"]] == ["passed", "passed", "skipped"]
+    passed = [row["target"] for row in found["deployments"] if row["verdict"] == "passed"]
+    assert passed == ["far", "near", "both"]
+    assert "it is for windows-x86_64 or macos-arm64" in found["deployments"][-1]["reason"]
     assert found["deployments"][0]["info"]["threads"] == 1
 
 
@@ -53,7 +56,8 @@ def test_each_target_takes_an_interpreter_on_its_platform(tmp_path):
 @pytest.mark.runtime
 def test_tune_tries_no_more_threads_than_the_interpreter_has(tmp_path):
     save_model(tmp_path / "net.onnx")
-    text = MODEL + TARGET.format("t", f'"{OTHER}"') + 'engine = "none"\nort.optimization = "all"'
+    text = MODEL + TARGET.format("t", ["windows-x86_64", OTHER])
+    text += 'engine = "none"\nort.optimization = "all"'
     _, found = trial("tune", tmp_path, text, "--python", elsewhere(tmp_path))
     assert [one["settings"] for one in found["deployments"][0]["candidates"]] == [{}]
 

@@ -57,7 +57,7 @@ def test_an_included_file_is_overruled_and_not_edited(tmp_path):
     shared = TARGET + 'backend = "paddle"\nonednn.cache_capacity = 3\nenv.FLAGS_use_mkldnn = true\n'
     (tmp_path / "shared.toml").write_text(shared)
     target = tomli.loads(moved(tmp_path, 'include = "shared.toml"\n' + MODEL)[0])["targets"]["t"]
-    assert sorted(target["allow"]) == ["no-effect", "unknown-flag/FLAGS_use_mkldnn"]
+    assert "allow" not in target
     assert target["models"] == {"net": {"backend": "auto"}}
     assert (tmp_path / "shared.toml").read_text() == shared
 

@@ -54,8 +54,10 @@ def exercise(python, folder):
         assert len(worker.ask("time", "timing", seconds=0, least=3, most=9)) == 3
         assert len(worker.ask("serve", "serving", seconds=0, requests=[1])) == 1
         worker.ask("save", "saving", path="out.npz", names=[], random=False)
-        found = worker.ask("compare", "comparing", path="out.npz", names=[], outliers=0)
-        assert found["error"] == 0
+        how = {"names": [], "outliers": 0, "readings": [{"measure": "class", "score": 0}]}
+        found = worker.ask("compare", "comparing", path="out.npz", **how)
+        assert (found["error"], found["read"]["flaw"]) == (0, None)
+        assert not worker.ask("ignores_inputs", "running", within=0)
         assert (
             worker.ask("installed", "listing", packages={"absent": ("absent", "", "absent")})[
                 "runtimes"

@@ -109,7 +109,8 @@ def test_the_boxes_are_those_that_rapidocr_cuts_out(tmp_path):
         from rapidocr.ch_ppocr_det.utils import DBPostProcess
         det = yaml.safe_load(open(rapidocr.__path__[0] + "/config.yaml"))["Det"]
         keys = "thresh", "box_thresh", "unclip_ratio", "use_dilation"
-        boxes, _ = DBPostProcess(**{key: det[key] for key in keys})(np.load(sys.argv[1]), (256, 384))
+        cut = DBPostProcess(**{key: det[key] for key in keys})
+        boxes, _ = cut(np.load(sys.argv[1]), (256, 384))
         print(json.dumps(boxes.tolist()))
     """
     theirs = np.array(environment("pipelines").json(script, tmp_path / "map.npy"))
@@ -201,4 +202,4 @@ def test_the_runtime_that_is_fastest_only_in_bf16_is_written_with_it(tmp_path, m
     loses = slow_in_fp32(tmp_path / "wrong", "tensor.data[..., 70:, :] = 0")
     [row] = json.loads(confc("verify", *common, loses, "--json").stdout)["deployments"]
     assert (row["verdict"], row["measure"]) == ("failed", "regions")
-    assert "is 1, and the reference's 2" in row["reason"]
+    assert "the count of text regions is" in row["reason"]

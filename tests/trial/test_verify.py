@@ -85,7 +85,7 @@ def test_each_target_takes_the_interpreter_that_has_its_runtime(tmp_path):
 @runtime
 def test_one_table_for_every_kind_of_target(tmp_path):
     spec = f"""{TINY}cache_dir = "cache"
-        allow = ["no-effect", "unsupported-setting"]
+        allow = ["no-effect"]
         profile = true
         [targets.native]
         runtime = "onnxruntime@1.31"
