@@ -91,7 +91,7 @@ class FastDeploy(Runtime):
             has_params=model.params is not None,
             input_types=takes,
             other_types=tuple(sorted(types.difference(takes))),
-            collects=deployment["engine"] == "tensorrt" and bool(deployment.inputs),
+            collects=deployment["engine"] == "tensorrt" and _can_collect(deployment, types),
             trt_ranges={n: (s.min, s.max) for n, s in deployment.inputs.items()} if ranged else {},
             intel_gpu=backend == "openvino" and "GPU" in OpenVinoFacts.of(deployment).ov_kinds,
             needed_files=tuple(filter(None, map(deployment.get, DRIVER_FILES))),
@@ -130,6 +130,12 @@ class FastDeploy(Runtime):
             forms.check(deployment.model, deployment, report)
         check_ends(deployment, report)
         check_model_class(deployment, report)
+
+
+def _can_collect(deployment: Deployment, types: set[str]) -> bool:
+    """FastDeploy aborts on an input that has no range, or a type that it can't fill."""
+    facts = TensorRtFacts.of(deployment)
+    return bool(facts.ranges) and not facts.unranged and types <= {"float32", "int32", "int64"}
 
 
 def _minor(version: str) -> list[int]:
