@@ -11,6 +11,7 @@ from tests.harness import (
     MODELS,
     build,
     check,
+    compile_cpp,
     confc,
     program,
     run,
@@ -206,3 +207,33 @@ def test_configuring_without_the_model_keeps_the_way_round_its_fault(tmp_path):
     # It builds the spec before it looks for the SDK, which is not here.
     cmake(tmp_path, "-B", "build", f"-DCONFC_EXECUTABLE={CONFC}", check=False)
     assert "threads = 3;" in header.read_text() and "DeletePass" in header.read_text()
+
+
+# As Paddle's builds for ARM do, it exports a part of std::filesystem that does not suit the caller.
+OLD_FILESYSTEM = """
+#include <cstdlib>
+extern "C" void _ZNSt10filesystem7__cxx114path14_M_split_cmptsEv() { std::abort(); }
+void Paddle() {}
+"""
+
+
+@pytest.mark.runtime
+@pytest.mark.skipif(sys.platform != "linux", reason="it is about libstdc++")
+def test_on_arm_the_standard_library_comes_before_paddle(tmp_path):
+    touch(tmp_path, "sdk/include/paddle_inference_api.h", "sdk/lib/libpaddle_inference.so")
+    compile_cpp(OLD_FILESYSTEM, tmp_path / "sdk/lib/libpaddle_inference.so", "-shared", "-fPIC")
+    build(tmp_path, f'name = "app"\n[models.net]\n[targets.t]\n{SDKS["paddle"][0]}')
+    main = 'int main() { Paddle(); std::filesystem::path("a/b"); }'
+    (tmp_path / "main.cc").write_text(f"#include <filesystem>\nvoid Paddle();\n{main}")
+    lines = [
+        "cmake_minimum_required(VERSION 3.16)",
+        "project(app CXX)",
+        "set(CMAKE_SYSTEM_PROCESSOR aarch64)",
+        "include(generated/t/app.cmake)",
+        "add_executable(main main.cc)",
+        "target_link_libraries(main PRIVATE confc::app)",
+    ]
+    (tmp_path / "CMakeLists.txt").write_text("\n".join(lines))
+    cmake(tmp_path, "-B", "build", "-DCONFC_REBUILD=OFF", f"-DPADDLE_ROOT={tmp_path / 'sdk'}")
+    cmake(tmp_path, "--build", "build")
+    assert run([tmp_path / "build/main"], check=False).returncode == 0
