@@ -1,5 +1,6 @@
 """What the rows and templates of Paddle's own API need beside the settings."""
 
+import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ Samples = Mapping[str, tuple[tuple[float, ...], ...]]
 # Paddle reads the list for bf16 after its passes have renamed these.
 _FUSED = {"conv2d": "fused_conv2d", "matmul": "fused_matmul", "matmul_v2": "fused_matmul"}
 _INTERPOLATIONS = {"nearest_interp", "nearest_interp_v2", "bilinear_interp", "bilinear_interp_v2"}
+_LAYER = re.compile(r"conv[23]d|gru|lstm|^(fc|mul)$")
 _INTERPOLATING = ("PP-OCRv4_mobile_det", "PP-OCRv4_server_det")
 
 
@@ -36,6 +38,7 @@ class PaddleFacts(Facts):
     interpolates: bool
     may_multiply: bool
     may_attend: bool
+    may_have_layers: bool  # convolutions, or linear or recurrent ones
     # CINN
     whitelisted: bool
     cinn: bool
@@ -79,12 +82,18 @@ def derive(deployment: Deployment) -> PaddleFacts:
         interpolates=bool(ops & _INTERPOLATIONS) if ops else architecture in _INTERPOLATING,
         may_multiply=not ops or "elementwise_mul" in ops,
         may_attend=not ops or {"slice", "softmax", "transpose2"} <= ops,
+        may_have_layers=not ops or _has_layers(ops),
         whitelisted=listed,
         cinn=cinn,
         tries_cinn=cinn and compiler == "auto",
         cinn_flags=CINN.flags + CINN.native_flags if version >= (3, 1) else CINN.flags,
     )
     return _with_tensorrt(facts, deployment) if "tensorrt" in deployment.backends else facts
+
+
+def _has_layers(ops: frozenset[str]) -> bool:
+    linear = "elementwise_add" in ops and not ops.isdisjoint({"matmul", "matmul_v2"})
+    return linear or any(_LAYER.search(op) for op in ops)
 
 
 def _model_form(deployment: Deployment) -> ModelForm:
@@ -155,5 +164,7 @@ def _inner_ranges(deployment: Deployment) -> InnerRanges:
     # The CPU has few kernels in half precision, and varseqlen's packed inputs suit only TensorRT.
     runs = deployment.model.facts.float_type not in ("fp16", "bf16")
     runs = runs and not deployment["tensorrt.varseqlen"]
+    # An earlier predictor would settle the allocator that gpu.multi_stream has to change.
+    runs = runs and not deployment.get("gpu.multi_stream")
     wanted = deployment.get("tensorrt.collect") and facts.ranges and not facts.unranged
     return "collected" if wanted and runs else "none"

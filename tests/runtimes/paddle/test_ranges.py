@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from tests.harness import MODELS, TINY_OUTPUT, ppocr
+from tests.harness import MODELS, TINY_OUTPUT, build, environment, ppocr, spec
 from tests.runtimes.paddle import gpu
 from tests.runtimes.paddle.drivers import C_RUN
 from tests.runtimes.paddle.support import (
@@ -88,8 +88,8 @@ def test_a_split_graph_loads_in_one_step_and_the_cache_keeps_its_rules(tmp_path,
     assert ranges(file)["conv2d_0.tmp_0"] == wanted
 
 
-def test_two_processes_collect_once(tmp_path):
-    generated = generate(tmp_path, "3.3", TINY, TENSORRT)
+def test_two_processes_collect_once_and_keep_the_log(tmp_path):
+    generated = generate(tmp_path, "3.3", TINY, TENSORRT + "verbose = true")
     script = """
 Path(f"ready-{os.getpid()}").touch()
 while len(list(Path().glob("ready-*"))) < 2:
@@ -97,7 +97,8 @@ while len(list(Path().glob("ready-*"))) < 2:
 right(app.net.load())
 """
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda _: gpu.python("3.3", RIGHT + script, generated, **SPLIT), range(2)))
+        both = pool.map(lambda _: gpu.python("3.3", RIGHT + script, generated, **SPLIT), range(2))
+    assert all("IR pass" in done.stdout + done.stderr for done in both)
     assert [one["event"] for one in gpu.events(tmp_path)] == ["collected", "built"]
 
 
@@ -147,7 +148,9 @@ SIZED = """
 import paddle
 paddle.enable_static()
 x, size = paddle.static.data("x", [-1, 3, -1, -1]), paddle.static.data("size", [2], "int32")
-y = paddle.nn.functional.interpolate(x, size=size).reshape([-1, 4]).tanh()
+y = paddle.nn.functional.interpolate(x, size=size).reshape([-1, 4]) * size[0].cast("float32")
+y = paddle.static.nn.fc(y, 2)
+paddle.static.Executor().run(paddle.static.default_startup_program())
 paddle.static.save_inference_model("sized/inference", [x, size], [y], paddle.static.Executor())
 """
 SIDECAR = """
@@ -227,3 +230,24 @@ def test_every_language_collects_the_same_into_the_same_entry(tmp_path):
         assert "without its cache" in done.stderr and "/.shapes.pbtxt>" in done.stdout
         assert "no fast fp16" in done.stdout
         cache.unlink()
+
+
+def test_fastdeploy_collects_into_the_cache_and_does_not_abort_without_a_range(tmp_path):
+    """Its CPU wheel collects as any other does, and then runs without TensorRT."""
+    wheel("2.6").run(SIZED.replace("[2]", "[-1]").replace("=size", "=[4, 4]"), cwd=tmp_path)
+    models = TINY | {"part": (["sized"], RANGE + 'allow = ["missing-range"]')}
+    generated = build(tmp_path, spec("fastdeploy@1.0.7", TENSORRT + 'emit = ["python"]', models))
+    script = """
+        import glob, os, app
+
+        app._check_machine = app._check_choice = lambda *_: None
+        app._gpu = lambda _: ("T4", 75)
+        app.net.load(), app.part.load()
+        (file,) = glob.glob(".confc-cache/*/shape_range_info.pbtxt")
+        os.utime(file, (1, 1))
+        app.net.load()
+    """
+    environment("fastdeploy").run(script, path=generated / "t", cwd=tmp_path)
+    (file,) = tmp_path.glob(".confc-cache/*/shape_range_info.pbtxt")
+    assert ranges(file)["conv2d_0.tmp_0"]["max"] == [4, 4, 64, 64]
+    assert file.name in (file.parent / ".whole").read_text() and file.stat().st_mtime == 1
