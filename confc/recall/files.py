@@ -51,6 +51,7 @@ class _Beside(NamedTuple):
     name: str = ""  # none if the file there is about a neighbour
     values: tuple[tuple[str, _Value], ...] = ()
     lists_characters: bool = False
+    resized: tuple[tuple[int, int], ...] = ()
 
 
 def _next_to(path: str, name: str) -> str:
@@ -96,6 +97,8 @@ class RecordedFiles(ModelFiles):
         ask = memory.peek if any(not memory.away(path) for path in here) else memory.recall
         stored = ask(question, entry, tuple[_Found, ...]) or ()
         earlier = {file.path: file for file in (one.located(entry) for one in stored)}
+        if not earlier:  # the spec may have named it by its folder until now
+            earlier = {f.path: f for f in live if not here and memory.knows("model", f.path)}
         # A new file has taken the place of the old ones. Otherwise those are only not checked out.
         if here.keys() <= earlier.keys() and earlier:
             files = {path: self._complete(here.get(path), file) for path, file in earlier.items()}
@@ -157,11 +160,12 @@ class RecordedFiles(ModelFiles):
             memory.recall("sidecar", model, _Beside)
             values = {key: value for key, value in earlier.values if self._is_setting(key)}
             file = self.folder / _next_to(model, earlier.name)
-            return Sidecar(file, values, {}) if earlier.name else None
+            return Sidecar(file, values, {}, resized=earlier.resized) if earlier.name else None
         found = self._disk.sidecar(model)
         beside: _Beside | bool = False  # recorded too, so that a line that is lost shows
         if isinstance(found, Sidecar):
-            beside = _Beside(found.file.name, tuple(found.values.items()), bool(found.characters))
+            pairs = tuple(found.values.items())
+            beside = _Beside(found.file.name, pairs, bool(found.characters), found.resized)
         elif not found and not all(memory.away(_next_to(model, name)) for name in SIDECARS):
             beside = _Beside()
         memory.keep("sidecar", model, beside)

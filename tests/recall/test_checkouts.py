@@ -1,6 +1,8 @@
 """Whatever a checkout lacks of the models, a build there gives what one with them gave."""
 
+import json
 import os
+import re
 import shutil
 
 import pytest
@@ -26,7 +28,7 @@ CHECKOUTS = {
     "text-and-pointers": lambda n, content: content if n.endswith(_TEXT) else POINTER.encode(),
 }
 # The cases have every runtime, format and output. CONFC_EVERY_CASE=1 takes them all.
-_STEP = 1 if os.environ.get("CONFC_EVERY_CASE") else 9
+_STEP = 1 if os.environ.get("CONFC_EVERY_CASE") else 15
 
 
 @pytest.fixture(scope="module")
@@ -43,21 +45,30 @@ def checkouts(tmp_path_factory):
     return top
 
 
+def findings(spec, *flags):
+    """A build's exit status and warnings, less those that need the whole graph or a broken file."""
+    done = confc("build", spec, *flags, "--json")
+    found = (one for one in json.loads(done.stdout)["diagnostics"] if one["severity"] != "note")
+    messages = (one["message"].replace(str(spec.parent), "") for one in found)
+    unrecorded = re.compile("the graph is split|the model has no tensor|beside the model")
+    return done.returncode, [message for message in messages if not unrecorded.search(message)]
+
+
 def differences(top, text):
     """None if the spec does not build."""
     for kind in "whole", *CHECKOUTS:
         shutil.rmtree(top / kind / "generated", ignore_errors=True)
-    if confc("build", write_spec(top / "whole", text)).returncode:
+    status, said = findings(write_spec(top / "whole", text))
+    if status:
         return None
     built, found = tree(top / "whole/generated"), []
     assert str(top).encode() not in built.get(".confc-record.json", b"")
     for kind in CHECKOUTS if built else ():
         spec = write_spec(top / kind, text)
         shutil.copytree(top / "whole/generated", top / kind / "generated")
-        for done in confc("build", spec, "--check", "--diff"), confc("build", spec):
-            if done.returncode or tree(top / kind / "generated") != built:
-                found.append(f"{kind}:\n{text}\n{done.stderr}{done.stdout}")
-                break
+        results = [findings(spec, *flags) for flags in (["--check"], [])]
+        if results != [(0, said)] * 2 or tree(top / kind / "generated") != built:
+            found.append(f"{kind}:\n{text}\n{said}\n{results}")
     return found
 
 

@@ -10,6 +10,8 @@ from confc import __version__, compile_spec
 from confc.models import ModelInfo, locate, read_model
 from confc.models.detect import by_name
 from confc.recall.codec import _checksum, seal, unseal
+from confc.recall.files import RecordedFiles
+from confc.recall.memory import Memory
 from tests.harness import MODELS, build, confc, parts, write_spec
 from tests.recall.support import FAULTY, POINTER, RECORD, edit, said, tree
 
@@ -33,6 +35,30 @@ def test_every_model_comes_back_as_it_was_read():
         back = unseal(json.loads(json.dumps(seal(info))), ModelInfo)
         assert back == info
         assert list(back.graph.uses) == list(info.graph.uses)
+
+
+def test_so_does_all_that_a_side_file_says(project):
+    side = {"min_subgraph_size": 7, "Preprocess": [{"type": "Pad", "size": [32, 64]}]}
+    shapes = {"x": [[1, 3, 8, 8], [1, 3, 8, 8], [2, 3, 64, 64]]}
+    paddle = {"trt_dynamic_shapes": shapes, "trt_dynamic_shape_input_data": {"x": [[1, 2]] * 3}}
+    side |= {"Hpi": {"backend_configs": {"paddle_infer": paddle}}}
+    side |= {"PostProcess": {"character_dict": ["a", "bc"]}}
+    Path("net/inference.yml").write_text(json.dumps(side))
+
+    def read(memory):
+        files = RecordedFiles(memory, lambda key: True)
+        return files.contents.beside(files.locate("net", "")[0].path)
+
+    live = read(first := Memory(project, {}))
+    assert all(live), "give the file something for each field"
+    shutil.rmtree("net")
+    known = json.loads(json.dumps(first.answers))
+    assert read(Memory(project, known)) == live._replace(positions={})
+
+
+def test_a_folders_model_may_be_named_by_its_file_from_now_on(built):
+    write_spec(Path(), FAULTY.replace('"net"', '"net/inference.json"'))
+    assert said("build", "--check")[0] == said("build")[0] == said("build", "--check")[0] == 0
 
 
 def test_every_command_that_runs_nothing_goes_by_the_record(built):
@@ -188,6 +214,15 @@ def test_a_build_of_something_else_forgets_nothing(project, args):
     assert said("build", *args)[0] == 0
     assert tree(Path("generated")) != files
     assert said("build")[0] == 0
+    assert tree(Path("generated")) == files
+
+
+def test_a_first_of_is_told_of_its_members_models(project):
+    members = FAULTY + 'only = []\n[targets.u]\nextends = "t"\n[targets.v]\nextends = "t"\n'
+    files = tree(build(project, members + '[targets.any]\nfirst_of = ["u", "v"]\n'))
+    shutil.rmtree("net")
+    status, text = said("build", "--target", "any")
+    assert status == 0 and "note[model-not-found]" in text
     assert tree(Path("generated")) == files
 
 
