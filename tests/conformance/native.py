@@ -50,6 +50,7 @@ _FLAGS: dict[str, Callable[[str, Path], list]] = {
 _SDKS = {"lite": "CONFC_LITE_HEADERS", "fastdeploy": "CONFC_FASTDEPLOY_SDK"}
 # What the runtimes keep for ever, or lose. What generated code allocates is still watched.
 _LEAKY = ("libpaddle", "libphi", "libdnnl", "libiomp", "libmklml", "libtbb", "libopenvino")
+_LEAKY += ("libLLVM",)  # in the software GPU
 
 
 def has_headers(host: "Host") -> bool:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tests.harness.environments import conda, environment
+from tests.harness.native import program
 
 ENVIRONMENT = "onnxruntime-plugins"
 
@@ -23,3 +24,12 @@ def software_gpu() -> dict[str, object]:
         "LD_LIBRARY_PATH": loader / "lib",
         "ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER": "1",
     }
+
+
+def on_intel() -> list[object]:
+    """The words before a program that uses OpenVINO's plug-in, which lists no other maker's CPU."""
+    if "GenuineIntel" in Path("/proc/cpuinfo").read_text():
+        return []
+    # Under qemu 7.2, OpenVINO's fused kernels for AVX2 give zeros.
+    limit = "-E", "ONEDNN_MAX_CPU_ISA=SSE41"
+    return [program("qemu-x86_64"), "-cpu", "max,vendor=GenuineIntel", *limit]

@@ -54,6 +54,16 @@ SDKS = {
         ["include/onnxruntime_cxx_api.h", "lib/libonnxruntime.so"],
         ["include", "lib/libonnxruntime.so"],
     ),
+    "onnxruntime-nuget": (
+        'runtime = "onnxruntime@1.32"\npath = "m.onnx"\nemit = ["cpp", "cmake"]',
+        "ONNXRUNTIME_ROOT",
+        [
+            "build/native/include/onnxruntime_cxx_api.h",
+            "runtimes/linux-arm64/native/libonnxruntime.so",
+            "runtimes/linux-x64/native/libonnxruntime.so",
+        ],
+        ["build/native/include", "runtimes/linux-x64/native/libonnxruntime.so"],
+    ),
     "paddle": (
         'runtime = "paddle@3.3"\npath = "m.json"\nemit = ["cpp", "cmake"]',
         "PADDLE_ROOT",

@@ -105,6 +105,9 @@ def test_tritons_own_backend_gets_model_onnx_with_its_weights(tmp_path, case_fol
     assert onnx.load(tmp_path / "out/triton/net/1/model.onnx").graph.initializer[0].raw_data
 
 
+QNN = 'device = "qnn"\nprecision = "fp16"\ninputs.x.shape = [1, 3, 8, 8]'
+
+
 @pytest.mark.parametrize(
     ("runtime", "more", "expected"),
     [
@@ -112,6 +115,12 @@ def test_tritons_own_backend_gets_model_onnx_with_its_weights(tmp_path, case_fol
         ("onnxruntime@1.18.1", 'device = "gpu"', "onnxruntime-gpu==1.18.1 numpy<2"),
         ("onnxruntime@1.32", 'device = "directml"', "onnxruntime-directml==1.32.*"),
         ("onnxruntime@1.24", 'engine = "openvino"', "onnxruntime-openvino==1.24.*"),
+        ("onnxruntime@1.32", 'engine = "openvino"', "onnxruntime==1.32.* onnxruntime-ep-openvino"),
+        ("onnxruntime@1.32", 'device = "webgpu"', "onnxruntime==1.32.* onnxruntime-ep-webgpu"),
+        ("onnxruntime@1.32", 'device = "coreml"', "onnxruntime==1.32.*"),
+        ("onnxruntime@1.27", 'device = "migraphx"', "onnxruntime-migraphx==1.27.*"),
+        ("onnxruntime@1.23", QNN, "onnxruntime-qnn==1.23.*"),
+        ("onnxruntime@1.32", QNN, "onnxruntime==1.32.* onnxruntime-qnn>=2"),
         ("openvino@2026.5", 'emit = ["triton"]', "openvino==2026.5.* numpy<2"),
         ("paddle@3.3", 'device = "gpu"', "paddlepaddle-gpu==3.3.* setuptools"),
         ("lite@2.12", "", "paddlelite==2.12.* numpy<2 setuptools"),

@@ -46,7 +46,7 @@ def _spelt(deployment: Deployment) -> Iterator[tuple[str, _Key | None, str]]:
     """Each setting that has a value, with the backend's key for it, if any, and its text."""
     table, tensorrt = _table(), deployment["engine"] == "tensorrt"
     for name, value in deployment.values.items():
-        if value is None or name.partition(".")[0] in table.elsewhere:
+        if value is None or f"{name}.".startswith(tuple(f"{one}." for one in table.elsewhere)):
             continue
         key, text, option = table.keys.get(name), as_text(value), name.removeprefix("ort.provider.")
         if option != name and tensorrt:
@@ -110,6 +110,10 @@ def check(job: Job, deployment: Deployment, report: Report) -> None:
             message = f"the model's weights in {brief(name)} can't lie beside Triton's model.onnx"
             help = f"save them under a plain name, or {_USE_PYTHON}"
             report.error("unservable", message, help, deployment.at(), deployment)
+    if answers(deployment)["needs_int8_flag"]:
+        message = f"{_BACKEND} takes one precision, and TensorRT needs int8 too for this model"
+        help = f'set precision = "int8", or {_USE_PYTHON}'
+        report.error("precision", message, help, deployment.at("precision", "engine"), deployment)
     if answers(deployment)["may_saturate"]:
         message = f"{_BACKEND} has no key that keeps int8 sums from saturating on CPUs without VNNI"
         help = f'{_USE_PYTHON}; or if every server has VNNI, allow = ["known-fault/saturation"]'

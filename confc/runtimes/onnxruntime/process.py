@@ -1,8 +1,9 @@
 """What ONNX Runtime settles once for a process, so that a target's models must agree on it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from operator import methodcaller
 
-from confc.diagnostics import Report
+from confc.diagnostics import Origin, Report
 from confc.ir import Deployment, Target, as_text
 from confc.runtimes.onnxruntime.providers import is_on, providers_of
 from confc.words import brief
@@ -13,12 +14,17 @@ _CANN_KEYS = (
     "ort.provider.op_select_impl_mode",
     "ort.provider.optypelist_for_implmode",
 )
+_WEBGPU_KEYS = tuple(
+    f"ort.provider.{option}"
+    for option in ("powerPreference", "dawnBackendType", "validationMode", "enableRobustness")
+)
 _APART = "set it for the whole target, or give these models a target of their own"
 
 
 def check_process(target: Target, report: Report) -> None:
     _check_denormals(target.deployments, report)
     _check_cann([d for d in target.deployments if _compiles_for_cann(d)], report)
+    _check_webgpu([d for d in target.deployments if d["device"] == "webgpu"], report)
     _check_plugins([d for d in target.deployments if d.get("ort.plugin")], report)
 
 
@@ -49,13 +55,26 @@ def _compiles_for_cann(deployment: Deployment) -> bool:
     return deployment["device"] == "ascend" and (graph is None or is_on(graph))
 
 
+def _disagreements(
+    deployments: list[Deployment], keys: Iterable[str]
+) -> Iterator[tuple[str, Deployment, Origin]]:
+    """The start of a message for each key, with whom to blame and where."""
+    for key in keys:
+        if pair := _differing(deployments, methodcaller("get", key)):
+            other, blamed = sorted(pair, key=methodcaller("written", key))
+            yield f"{other.name} and {blamed.name} differ in {key}", blamed, blamed.at(key)
+
+
 def _check_cann(deployments: list[Deployment], report: Report) -> None:
-    for key in _CANN_KEYS:
-        if pair := _differing(deployments, lambda deployment: deployment.get(key)):  # noqa: B023
-            other, blamed = sorted(pair, key=lambda deployment: deployment.written(key))
-            message = f"{other.name} and {blamed.name} differ in {key}, but CANN takes one for the "
-            message += "whole process, so the second of them to be loaded there raises"
-            report.warning("precision", message, _APART, blamed.at(key), blamed)
+    for differ, blamed, at in _disagreements(deployments, _CANN_KEYS):
+        message = f"{differ}, but CANN takes one for the whole process, "
+        report.warning("precision", f"{message}so the second load there raises", _APART, at, blamed)
+
+
+def _check_webgpu(deployments: list[Deployment], report: Report) -> None:
+    for differ, blamed, at in _disagreements(deployments, _WEBGPU_KEYS):
+        message = f"{differ}, but a process has one WebGPU device, which its first model sets up"
+        report.warning("no-effect", message, _APART, at, blamed)
 
 
 def _check_plugins(deployments: list[Deployment], report: Report) -> None:

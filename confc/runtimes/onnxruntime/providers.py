@@ -9,7 +9,7 @@ from confc.diagnostics import Report
 from confc.ir import Deployment, as_text
 from confc.rules.loader import read_table
 from confc.runtimes.onnxruntime.backend import TABLES
-from confc.words import brief, listing, show, show_key, suggest
+from confc.words import brief, listing, show, show_key
 
 CUSTOM = "custom:"
 _SWITCH = {"1": True, "true": True, "0": False, "false": False}
@@ -79,7 +79,7 @@ def _check_value(
     elif option in provider.counts and not re.fullmatch("-?[0-9]+", text):
         help = "write a whole number, without a unit"
     elif choices and text not in choices:
-        help = suggest(text, choices, f"write {listing(map(show, choices), 'or')}")
+        help = f"write {listing(map(show, choices), 'or')}"
     else:
         return
     key = f"ort.provider.{option}"

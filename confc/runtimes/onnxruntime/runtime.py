@@ -1,6 +1,5 @@
 """ONNX Runtime's own API: its limits, and what its providers want in a syntax of their own."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -11,6 +10,12 @@ from confc.models.dims import free_axes
 from confc.runtimes.base import Runtime
 from confc.runtimes.kernels import Kernels
 from confc.runtimes.onnxruntime.backend import OrtBackend, newest_model, ort_kernels
+from confc.runtimes.onnxruntime.openvino import (
+    load_config,
+    one_thread_config,
+    plugin_properties,
+    text_ops,
+)
 from confc.runtimes.onnxruntime.process import check_process
 from confc.runtimes.onnxruntime.profiles import check_profiles, profile_options
 from confc.runtimes.onnxruntime.providers import (
@@ -20,7 +25,7 @@ from confc.runtimes.onnxruntime.providers import (
     options_of,
     providers_of,
 )
-from confc.runtimes.openvino.backend import OpenVinoBackend, OpenVinoFacts
+from confc.runtimes.openvino.backend import OpenVinoBackend
 from confc.runtimes.tensorrt.backend import TensorRt
 from confc.words import show_version
 
@@ -31,7 +36,6 @@ _CAPTURES = (
     *(f"ort.provider.{option}" for option in _CAPTURE_OPTIONS),
 )
 _CUDNN_OPS = frozenset({"Conv", "ConvTranspose", "FusedConv", "GRU", "LSTM", "RNN"})
-_OPENVINO_PRECISIONS = {"fp32": "f32", "fp16": "f16"}
 Hardware = Literal["", "NPU", "GPU", "CPU"]
 
 
@@ -53,7 +57,11 @@ class OrtFacts(Facts):
     qnn_hardware: Hardware
     trt_ranges: Mapping[str, str]
     trt_excluded: str | None
+    needs_int8_flag: bool  # in TensorRT, although that is not the precision
     openvino_config: str | None
+    one_thread_config: str | None  # in its place, where `threads` comes to 1
+    text_ops: tuple[str, ...]  # on which the plug-in aborts
+    has_defaults: bool  # for some of its inputs
     plugin_properties: Mapping[str, str]  # OpenVINO's plug-in takes everything as a property
     may_saturate: bool  # on some CPUs, and generated code can prevent it
 
@@ -86,8 +94,12 @@ class OnnxRuntime(Runtime):
             qnn_hardware=_qnn_hardware(options) if qnn else "",
             trt_ranges=profile_options(deployment) if "tensorrt" in deployment.backends else {},
             trt_excluded=",".join(deployment.get("tensorrt.disable_ops") or ()) or None,
-            openvino_config=_config(deployment) if openvino else None,
-            plugin_properties=_plugin_properties(deployment) if openvino else {},
+            needs_int8_flag="tensorrt" in deployment.backends and _needs_int8_flag(deployment),
+            openvino_config=load_config(deployment) if openvino else None,
+            one_thread_config=one_thread_config(deployment) if openvino else None,
+            text_ops=text_ops(deployment) if openvino else (),
+            has_defaults=bool(deployment.model.info and deployment.model.info.defaulted),
+            plugin_properties=plugin_properties(deployment) if openvino else {},
             may_saturate=_may_saturate(deployment),
         )
 
@@ -122,6 +134,16 @@ def _may_saturate(deployment: Deployment) -> bool:
     )
 
 
+def _needs_int8_flag(deployment: Deployment) -> bool:
+    """TensorRT refuses QuantizeLinear without it, except in a strongly typed network.
+
+    The provider makes one on TensorRT 10, which 1.19 always has, if no precision is asked for.
+    """
+    typed = deployment["precision"] == "stored" and deployment.shared.version >= (1, 19)
+    quantises = not {"QuantizeLinear", "DequantizeLinear"}.isdisjoint(deployment.shared.ops or ())
+    return quantises and not typed and deployment["precision"] != "int8"
+
+
 def _shapes_vary(deployment: Deployment) -> bool:
     inputs = deployment.inputs
     unsized = (n for n, one in deployment.model.declared.items() if not one.static)
@@ -147,22 +169,3 @@ def _qnn_hardware(options: Mapping[str, str]) -> Hardware:
     backend = options.get("backend_type") or options.get("backend_path", "").lower()
     name = backend.replace("\\", "/").rpartition("/")[2]
     return "GPU" if "gpu" in name else "CPU" if "cpu" in name else "NPU"
-
-
-def _properties(deployment: Deployment) -> dict[str, str]:
-    properties = dict(OpenVinoFacts.of(deployment).properties)
-    if deployment.written("openvino.hint"):
-        properties["PERFORMANCE_HINT"] = deployment["openvino.hint"].upper()
-    return properties
-
-
-def _config(deployment: Deployment) -> str | None:
-    """OpenVINO's own properties, as the JSON that the provider's `load_config` takes."""
-    device = deployment["openvino.device"].partition(":")[0].partition(".")[0]
-    return json.dumps({device: found}) if (found := _properties(deployment)) else None
-
-
-def _plugin_properties(deployment: Deployment) -> dict[str, str]:
-    if precision := _OPENVINO_PRECISIONS.get(deployment["precision"]):
-        return _properties(deployment) | {"INFERENCE_PRECISION_HINT": precision}
-    return _properties(deployment) | {"EXECUTION_MODE_HINT": "ACCURACY"}

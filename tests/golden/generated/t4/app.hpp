@@ -1453,6 +1453,11 @@ inline void AppendCuda(Config& config, const ProviderOptions& options) {
   config.AppendExecutionProvider_CUDA_V2(*made);
 }
 
+template <typename... Arguments>
+std::shared_ptr<Native> Open([[maybe_unused]] const Setup& setup, const Arguments&... arguments) {
+  return std::make_shared<Native>(Environment(), arguments...);
+}
+
 // A build lists its providers even where they can't start, so this tries them.
 inline void CheckProviders(const Setup& setup) {
   // An ONNX graph of one Identity node.
@@ -1467,7 +1472,7 @@ inline void CheckProviders(const Setup& setup) {
   }
   if (setup.engine == "tensorrt") AppendTensorRt(config, options);
   if (setup.device == "gpu") AppendCuda(config, options);
-  const Native session(Environment(), kIdentity, sizeof kIdentity - 1, config);
+  Open(setup, kIdentity, sizeof kIdentity - 1, config);
 }
 
 // Throws if the provider has left every node to others. 1.24 is the first to say.
@@ -1505,7 +1510,7 @@ inline void CheckMachine([[maybe_unused]] const Setup& setup) {
 
 inline std::shared_ptr<Native> Create(const Config& config, Setup& setup) {
   try {
-    auto session = std::make_shared<Native>(Environment(), FsPath(setup.model).c_str(), config);
+    auto session = Open(setup, FsPath(setup.model).c_str(), config);
     CheckShare(*session, config, setup.provider);
     return session;
   } catch (const Ort::Exception& error) {

@@ -647,7 +647,7 @@ def _check_providers(ort: _t.Any, setup: _Setup) -> None:
 def _open(ort: _t.Any, model: _t.Any, config: _t.Any, setup: _Setup) -> _t.Any:
     """Make a session, and raise where ONNX Runtime would move to the CPU."""
     wanted = list(setup.providers.items()) or None  # a plug-in is in the config
-    session = ort.InferenceSession(model, config, providers=wanted, enable_fallback=0)
+    session = ort.InferenceSession(model, config, wanted, enable_fallback=0)
     session.disable_fallback()
     for name in setup.needs:
         if name not in session.get_providers():
