@@ -15,6 +15,9 @@ runtime = "onnxruntime@1.32"
 threads = 1
 # defaults
 
+[models.cls]
+path = "tiny.onnx"
+
 [models.det]
 path = "tiny.onnx"
 # det
@@ -84,7 +87,7 @@ def assert_a_build_mends_it():
 @pytest.mark.parametrize(
     ("ours", "theirs"),
     [
-        (("a", "threads = 2"), ("b", "threads = 3")),
+        (("a", "threads = 2"), ("b", "env.B = 3")),
         (("a", 'emit = ["env", "python", "cpp", "sh"]'), ("b", "[targets.c]")),
     ],
 )
@@ -119,6 +122,7 @@ def test_a_plain_build_ends_the_conflicts(repository, ours, theirs, with_model):
 def test_a_blend_that_no_digest_vouches_for_is_put_down_to_the_merge(repository, options):
     # Either branch still has a model with "auto", and so the code that counts CPUs.
     edit(Path("confc.toml"), "threads = 1\n", "")
+    edit(Path("confc.toml"), "[models.cls]", "[models.cls]\nthreads = 1")
     confc("build")
     commit()
     merge(("det", "threads = 2"), ("rec", "threads = 3"), *options)
