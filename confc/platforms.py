@@ -86,7 +86,8 @@ def tell(reports: Sequence[PlatformReport], whole: Report) -> None:
             place = said.code, said.at
             if said.severity == "error" and blamed.setdefault(place, where[0]) not in where:
                 continue
-            if len(where) < len(reports):
+            named = (report.platform.partition("-")[0] in message.lower() for report in where)
+            if len(where) < len(reports) and not all(named):
                 message = f"on {platforms}, {message}"
         for on in (on for report in where for on in report.said[said]):
             whole.add(said.severity, said.code, message, said.help, said.at, on)

@@ -137,6 +137,23 @@ def test_an_import_that_kills_does_not_get_the_chance(folder, tmp_path, end, way
     assert chosen == "cpu" and end in line
 
 
+def test_a_frozen_application_starts_itself_only_if_it_expects_that(folder, tmp_path):
+    """Where there is no fork. multiprocessing's own Python stands in for the application."""
+    script = """
+        import sys
+        from generated.careful import app
+        def main():
+            app._forked, sys.frozen = lambda request: None, False
+            app._spawned = app._forked
+            print(app._try_apart("deadly", ["net"], {}).kind)
+    """
+    for call, kind in ("pass", "unknown"), ("freeze_support = None", "lost"):
+        start = f"{call}\nif __name__ == '__main__':\n    main()"
+        (tmp_path / "main.py").write_text(textwrap.dedent(script) + start)
+        done = environment("onnxruntime").run(tmp_path / "main.py", path=folder, cwd=folder)
+        assert done.stdout == f"{kind}\n"
+
+
 def test_an_import_that_hangs_loses(folder, tmp_path):
     (tmp_path / "openvino.py").write_text("import signal\nsignal.alarm(1)\nsignal.pause()")
     script = f"""
