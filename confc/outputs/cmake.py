@@ -14,8 +14,6 @@ from confc.write import OutputFile
 
 
 class CMake(Output):
-    across = "whole"
-
     def check(self, job: Job, report: Report) -> None:
         if {"cpp", "c"}.isdisjoint(job.target.emit):
             message = 'emit has "cmake", but no header for it to offer'
@@ -23,9 +21,9 @@ class CMake(Output):
             report.error("conflict", message, 'add "cpp" or "c" to emit', at, job.target)
 
     def files(self, job: Job, report: Report) -> Iterator[OutputFile]:
-        packed = job.program.moved is not None
-        again = None if packed else rebuild(job.program, job.target, job.folder)
-        every = [deployment for part in job.target.parts for deployment in part.deployments]
+        packed, whole = job.program.moved is not None, (job.whole or job).target
+        again = None if packed else rebuild(job.program, whole, job.folder)
+        every = [deployment for part in whole.parts for deployment in part.deployments]
         template = f"{job.runtime.name}/loader.cmake.j2"
         yield job.render(template, "{name}.cmake", rebuild=again, deployments=every)
 

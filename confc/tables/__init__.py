@@ -62,6 +62,7 @@ class _Pipelines(NamedTuple):
 class _PlatformTests(NamedTuple):
     system: str
     processor: str
+    cmake: Words
     pip: str
 
 

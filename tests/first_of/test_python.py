@@ -140,18 +140,32 @@ def test_an_import_that_kills_does_not_get_the_chance(folder, tmp_path, end, way
 def test_a_frozen_application_starts_itself_only_if_it_expects_that(folder, tmp_path):
     """Where there is no fork. multiprocessing's own Python stands in for the application."""
     script = """
-        import sys
+        import multiprocessing, sys
         from generated.careful import app
         def main():
             app._forked, sys.frozen = lambda request: None, False
             app._spawned = app._forked
             print(app._try_apart("deadly", ["net"], {}).kind)
     """
-    for call, kind in ("pass", "unknown"), ("freeze_support = None", "lost"):
+    for call, kind in ("pass", "unknown"), ("multiprocessing.freeze_support()", "lost"):
         start = f"{call}\nif __name__ == '__main__':\n    main()"
         (tmp_path / "main.py").write_text(textwrap.dedent(script) + start)
         done = environment("onnxruntime").run(tmp_path / "main.py", path=folder, cwd=folder)
         assert done.stdout == f"{kind}\n"
+
+
+def test_a_runtime_that_only_the_application_can_import_is_tried_in_a_fork(folder):
+    script = """
+        import importlib.machinery as machinery
+        paths = [path for path in sys.path if "site-packages" in path]
+        sys.path[:] = [path for path in sys.path if path not in paths]
+        class Finder:
+            def find_spec(name, path=None, target=None):
+                return machinery.PathFinder.find_spec(name, path or paths)
+        sys.meta_path.append(Finder)
+        print(json.dumps(target("careful").net.load().info["target"]))
+    """
+    assert played(folder, script) == "cpu"
 
 
 def test_an_import_that_hangs_loses(folder, tmp_path):

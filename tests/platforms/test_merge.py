@@ -72,6 +72,23 @@ def test_each_platform_gets_its_own_code(tmp_path, runtime):
         assert all(one.startswith(("def ", "@", "import ", "_PLATFORM =")) for one in spare)
 
 
+@pytest.mark.runtime
+def test_cmake_takes_the_branch_of_its_system(tmp_path):
+    start = "if(NOT X)\n\n  set(X 1)\nendif()\n\nif(X)\n\n"
+    texts = {name: f'{start}  message("{name}")\nendif()\n' for name in (WINDOWS, ARM, X86, MAC)}
+    texts["windows-arm64"] = texts[ARM]
+    (tmp_path / "one.cmake").write_text(MERGERS[".cmake"](texts))
+    for name, system, processor in [
+        (WINDOWS, "Windows", "AMD64"),
+        (ARM, "Linux", "aarch64"),
+        (ARM, "Windows", "ARM64"),
+        (X86, "Linux", "x86_64"),
+        (MAC, "Darwin", "arm64"),
+    ]:
+        machine = f"-DCMAKE_SYSTEM_NAME={system}", f"-DCMAKE_SYSTEM_PROCESSOR={processor}"
+        assert run([program("cmake"), *machine, "-P", tmp_path / "one.cmake"]).stderr == f"{name}\n"
+
+
 def test_merged_python_keeps_strings_branches_and_signatures():
     template = '''"""Doc."""
 import os

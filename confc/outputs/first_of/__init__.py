@@ -96,6 +96,7 @@ def _described(member: Target, target: Target, platform: str, stem: str) -> dict
         "namespace": _inside(member, target).code_name,
         "absent": "" if here else f"it is for {', '.join(member.platforms)}",
         "env": here.env if here else {},
+        "module": runtimes()[member.runtime].module,
         "unreadable": runtimes()[member.runtime].unreadable,
     }
 

@@ -7,11 +7,12 @@ that is none of the platforms gets the code of one with its system, or else of t
 
 from collections.abc import Callable, Mapping
 
-from confc.outputs.merge import c, python
+from confc.outputs.merge import c, cmake, python
 
 # By a file's suffix. Each takes the text for each platform.
 MERGERS: dict[str, Callable[[Mapping[str, str]], str]] = {
     ".py": python.merged,
     ".hpp": c.merged,
     ".h": c.merged,
+    ".cmake": cmake.merged,
 }

@@ -21,7 +21,7 @@ def merged(texts: Mapping[str, str]) -> str:
     start = lines.index("\n") + 1  # after the comment that says what the file is
     prelude = [f"/* A machine that is none of these is taken for {every[0]}. */\n"]
     for name in every[1:]:
-        system, processor, _ = PLATFORM_TESTS[name]
+        system, processor, *_ = PLATFORM_TESTS[name]
         alone = [PLATFORM_TESTS[other].system for other in every].count(system) == 1
         test = system if alone else f"{system} && {processor}"
         prelude += [f"#if {test}\n", f"#define {_macro(name)}\n", "#endif\n"]
