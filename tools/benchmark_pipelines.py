@@ -34,6 +34,8 @@ OURS, ORT = "confc, after `tune`", "its ONNX Runtime engine"
 # RapidOCR's OpenVINO engine takes bf16 wherever the CPU has it, and tune only when it is asked to.
 # There, this side is the one that is held to the pipeline's best.
 HALF = "confc, after `tune --precisions bf16`"
+# That engine also pins its threads, which suits only a machine with one process. It has no goal.
+PINNED = "the same, with `openvino.pinning = true`"
 HAS_BF16 = "_bf16" in Path("/proc/cpuinfo").read_text()
 GOALS = {"ort": 0.6, "best": 1.05}
 SLOW, SLOW_ROUNDS = 2.5, 3  # a side that takes more seconds than this gets only so many rounds
@@ -149,6 +151,9 @@ def measure(title, package, word, models, stock, args):
     if HAS_BF16 and word == "rapidocr":
         picks[HALF] = tune("half", word, models, args.budget, "--precisions", "bf16")
         sides[HALF] = f"deployment_{word}", {}, "half"
+        if "openvino@" in picks[HALF]:
+            command("build", "half.toml", "--set", "targets.cpu.openvino.pinning=true", "-o", "pin")
+            sides[PINNED], picks[PINNED] = (*sides[HALF][:2], "pin"), "as above"
     first, times = race(sides, args.rounds)
     rows, good = [], True
     for name, answer in first.items():
@@ -163,7 +168,7 @@ def measure(title, package, word, models, stock, args):
     summary = []
     for name, pick in picks.items():
         found = {"ort": ratio(times[name], times[ORT]), "best": ratio(times[name], times[best])}
-        goals = ["ort"] if name == OURS and HALF in picks else GOALS
+        goals = {OURS: ["ort"] if HALF in picks else GOALS, HALF: GOALS, PINNED: []}[name]
         good &= all(found[goal].value <= GOALS[goal] for goal in goals)
         ratios = ("{:.2f} ({:.2f} to {:.2f})".format(*one) for one in found.values())
         summary.append(f"| {' | '.join([title, name, pick, *ratios])} |")

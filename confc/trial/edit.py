@@ -5,7 +5,8 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from confc.diagnostics import Diagnostic, KeyPath, Report, in_file
@@ -51,7 +52,7 @@ def write_winners(
         help = "add the settings that are printed here yourself, or make it and its folder writable"
     except _Clash as error:
         why = str(error)
-        help = "have both targets extend a base with only = [], and then add the printed settings"
+        help = "have that target extend a base with only = [] instead, and then add the settings"
     except ValueError as error:
         why, help = str(error), "add the settings that are printed here yourself, and run verify"
     report.error("not-tuned", f"the spec is left as it is: {why}", help, in_file(spec))
@@ -81,9 +82,10 @@ def _edited(spec: Path, content: bytes, overrides: Sequence[str], winners: Winne
     keys = dict.fromkeys(key for changes, _, _ in cells for key in changes)
 
     # A target inherits the cells of the one that it extends, so it must pin its old values.
+    content = _with_heirs_compiling(spec, content, overrides, wanted, keys)
     while changed := [
         (wanted[label], unit)
-        for label, unit in _with_heirs(spec, content, overrides).items()
+        for label, unit in units_by_label(spec, content, overrides).items()
         # Without the variables, which its neighbours bring.
         if unit.behaviour[:-1] != wanted[label].behaviour[:-1]
     ]:
@@ -111,19 +113,37 @@ def _edited(spec: Path, content: bytes, overrides: Sequence[str], winners: Winne
     return content
 
 
-def _with_heirs(spec: Path, content: bytes, overrides: Sequence[str]) -> dict[str, Unit]:
-    """Each winner has compiled in its own target, so an error here is of one that extends it."""
-    try:
-        return units_by_label(spec, content, overrides)
-    except ValueError as error:
-        raise _Clash(str(error)) from None
+def _with_heirs_compiling(
+    spec: Path,
+    content: bytes,
+    overrides: Sequence[str],
+    wanted: Mapping[str, Unit],
+    keys: Collection[str],
+) -> bytes:
+    """Each winner has compiled in its own target, so an error is of one that extends it."""
+    compiled = partial(compile_units, spec, overrides=overrides)
+    while isinstance(error := compiled(text=decode(content)), Diagnostic):
+        unchanged, targets = content, targets_of(spec, content, overrides)
+        for old in (wanted[label] for label in error.deployments if label in wanted):
+            model, target = old.deployment.name, old.target.name
+            now = next(one.settings for one in targets[target].deployments if one.name == model)
+            values = {key: old.value(key) for key in keys if key in now}
+            pins = {k: v for k, v in values.items() if v not in (None, now[k].value)}
+            content = add_to_cell(content, target, model, pins)
+        if content == unchanged:
+            raise _Clash(_not_compiling(error))
+    return content
+
+
+def _not_compiling(error: Diagnostic) -> str:
+    where = f" in {error.deployments[0]}" if error.deployments else ""
+    return f"it would not compile{where}: {error.message}"
 
 
 def units_by_label(spec: Path, content: bytes, overrides: Sequence[str]) -> dict[str, Unit]:
     found = compile_units(spec, text=decode(content), overrides=overrides)
     if isinstance(found, Diagnostic):
-        where = f" in {found.deployments[0]}" if found.deployments else ""
-        raise ValueError(f"it would not compile{where}: {found.message}")
+        raise ValueError(_not_compiling(found))
     return {unit.deployment.label: unit for unit in found}
 
 

@@ -140,9 +140,18 @@ def test_one_thread_has_none_beside_it_to_spin(search):
     assert SPINNING not in keys(search(spec(ORT, "threads = 1")) + search(spec(ORT, "workers = 2")))
 
 
-def test_a_cell_that_would_break_the_spec_is_not_written(tmp_path):
+def test_an_heir_on_another_device_keeps_what_it_can_run(tmp_path):
     before = spec(ORT) + '[targets.u]\nextends = "t"\ndevice = "gpu"\n'
-    text, (message,) = write_winner(tmp_path, before, {"engine": "openvino"})
+    text, messages = write_winner(tmp_path, before, {"engine": "openvino"})
+    engines = [tomli.loads(text)["targets"][name]["models"]["net"]["engine"] for name in "tu"]
+    assert (messages, engines) == ([], ["openvino", "none"])
+    assert confc("check", tmp_path / "confc.toml", "--strict").returncode == 0
+
+
+def test_a_cell_that_would_break_the_spec_is_not_written(tmp_path):
+    before = spec(ORT) + '[targets.u]\nextends = "t"\nworkers = 2\n[[rules]]\nname = "mine"\n'
+    before += f'message = "no"\nhelp = "x"\nwhen.workers = 2\nwhen."{SPINNING}".set = true'
+    text, (message,) = write_winner(tmp_path, before, {SPINNING: "0"})
     assert text == before
     assert "would not compile in u/net" in message
 
