@@ -26,7 +26,7 @@ _STYLES = {"passed": "32", "failed": "error", "skipped": "2", "ran, not compared
 _MEASURES = {
     "text": "the decoded text of each line",
     "class": "the class of each line",
-    "regions": "the text regions, whose error is a corner's move over the region's height",
+    "regions": "the text regions. A box that moves by a pixel can still change a doubtful letter",
 }
 
 
@@ -98,9 +98,9 @@ def run_verify(args: Namespace) -> int:
         return finish(args, report, deployments=[])
     options = Options(args.python, args.inputs, args.set, args.timeout, args.strict)
     chosen, progress = choose(program, options, args.model, report), partial(show_progress, args)
-    if chosen.program is None:
+    ran = verify(chosen.program, chosen.options, report, progress) if chosen.program else []
+    if not (results := chosen.rows(ran)):
         return finish(args, report, deployments=[])
-    results = chosen.rows(verify(chosen.program, chosen.options, report, progress))
     styles = ["bold", *(_STYLES[result.verdict] for result in results)]
     lines = list(map(paint, styles, columns([_HEADINGS, *map(_row, results)])))
     if below := [line for result in results for line in notes_of(result)]:

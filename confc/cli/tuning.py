@@ -39,7 +39,7 @@ def run_tune(args: Namespace) -> int:
     if program is None or not report.passes(args.strict):
         return finish(args, report, **_tune_json(Outcome()))
     options = Options(args.python, args.inputs, args.set, args.timeout)
-    program, options, choices, _ = choose(program, options, args.model, report)
+    program, options, choices, *_ = choose(program, options, args.model, report)
     if program is None:
         return finish(args, report, **_tune_json(Outcome()))
     search = program, options, TuneOptions(*wishes), report, partial(_tune_progress, args)

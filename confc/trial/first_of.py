@@ -6,15 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from confc.diagnostics import Report
+from confc.diagnostics import Origin, Report
 from confc.ir import Program, Target
 from confc.outputs import render
 from confc.pipeline import analyse
 from confc.trial.machine import default_pythons, examine
 from confc.trial.process import SCRIPT, Failure, Worker, workspace
 from confc.trial.run import Measurement
-from confc.trial.verify import Options
-from confc.words import show_key
+from confc.trial.verify import GIVE_PYTHON, Options, is_for
+from confc.words import listing, show_key
 
 
 class Choice(NamedTuple):
@@ -28,6 +28,7 @@ class Chosen(NamedTuple):
     options: Options
     choices: Sequence[Choice] = ()
     unasked: frozenset[str] = frozenset()  # members that are there only for a first_of's sake
+    skipped: Sequence[Measurement] = ()  # of those that can't be run here
 
     def rows(self, results: Sequence[Measurement]) -> list[Measurement]:
         """A first_of's are those of its member."""
@@ -36,20 +37,24 @@ class Chosen(NamedTuple):
             for row in (row for row in results if row.target == member):
                 own = replace(row, target=target.name, reason=" ".join([why, row.reason]).strip())
                 rows += [own] if own.label in target.labels else []
-        return rows
+        return [*rows, *self.skipped]
 
 
 def choose(program: Program, options: Options, models: Sequence[str], report: Report) -> Chosen:
     names = asked = [target.name for target in program.targets if not target.members]
     if len(asked) == len(program.targets):
         return Chosen(program, options)
-    choices, pythons = [], list(options.pythons)
+    choices, pythons, skipped = [], list(options.pythons), list[Measurement]()
     with workspace() as scratch:
         for target in (target for target in program.targets if target.members):
-            python = _python_for(target, options.pythons, scratch)
-            own = python and _in_python(program, target, options)
-            if not python or not own:  # each member then says why it is skipped
-                names = [*names, *(member.name for member in target.members)]
+            python, why = _python_for(target, options.pythons, scratch)
+            if not python or not (own := _in_python(program, target, options)):
+                why = why or "trials run the generated Python, which can't express each member"
+                models_of = (deployment.name for deployment in target.members[0].deployments)
+                skipped += (Measurement(target.name, name, reason=why) for name in models_of)
+                help = "run it where it can, or name a member with --target"
+                say = report.warning if options.strict else report.note
+                say("weak-proof", f"it was skipped: {why}", help, target.at("first_of"), target)
                 continue
             try:
                 choices.append(_ask(own, python, scratch / target.code_name, options.timeout))
@@ -65,22 +70,29 @@ def choose(program: Program, options: Options, models: Sequence[str], report: Re
         again = analyse(
             program.spec, Report(), targets=names, models=models, overrides=options.overrides
         )
+    elif not report.failed:
+        report.error("nothing-ran", "every deployment was skipped", GIVE_PYTHON, Origin())
     unasked = frozenset(choice.member for choice in choices).difference(asked)
-    return Chosen(again, options._replace(pythons=pythons), choices, unasked)
+    return Chosen(again, options._replace(pythons=pythons), choices, unasked, skipped)
 
 
 def _named(target: str, pythons: Sequence[str]) -> list[str]:
     return [text.partition("=")[2] for text in pythons if text.startswith(f"{target}=")]
 
 
-def _python_for(target: Target, pythons: Sequence[str], scratch: Path) -> str | None:
-    """One process holds all the members: that which has the runtime of the earliest."""
+def _python_for(target: Target, pythons: Sequence[str], scratch: Path) -> tuple[str, str]:
+    """One process holds all the members: that with the runtime of the earliest. Else why not."""
     common = [text for text in pythons if not re.match(r"[\w-]+=", text)]
     theirs = [path for member in target.members for path in _named(member.name, pythons)]
     paths = _named(target.name, pythons) or [*theirs, *(common or default_pythons())]
     found = [examine(path, scratch) for path in paths]
-    having = (one for member in target.members for one in found if member.runtime in one.runtimes)
-    return next((one.path for one in having), None)
+    if not (fit := [one for one in found if is_for(target, one.host)]):
+        here = f"{found[0].path} runs on {found[0].host.platform}"
+        return "", f"it is for {listing(target.platforms, 'or')}, and {here}"
+    for member in target.members:
+        for one in (one for one in fit if member.runtime in one.runtimes):
+            return one.path, ""
+    return "", f"{fit[0].path} has no member's runtime; see --python {target.name}=PATH"
 
 
 def _in_python(program: Program, target: Target, options: Options) -> Program | None:

@@ -43,15 +43,16 @@ def suggest_inputs(job: Job, field: Sequence[Candidate], report: Report) -> None
         report.note("not-tuned", message, help, deployment.at(), deployment)
 
 
-def suggest_precision(verifier: Verifier, jobs: Sequence[Job]) -> None:
-    """For a target's jobs, where the user has asked for none."""
+def suggest_precision(verifier: Verifier, jobs: Sequence[Job], runtimes: bool = False) -> None:
+    """For a target's jobs, where the user has asked for none. `runtimes` is if they were raced."""
     parts = [job for job in jobs if not job.skipped and readers(job.unit)]
     parts = [job for job in parts if not job.unit.deployment.written("precision")]
     parts = [job for job in parts if job.unit.deployment.get("device") == "cpu"]
     for row in TABLE.lower if parts else ():
         if set(row.features) & set(verifier.host(parts[0]).features):
             overrides, target = verifier.options.overrides, parts[0].unit.target
-            moves = not any(lowered(job.unit, overrides, row.precision) for job in parts)
+            has = any(lowered(job.unit, overrides, row.precision) for job in parts)
+            moves = runtimes or not has
             message = f"this CPU has {row.precision}, in which the pipeline is likely to be faster"
             help = f"record your hardest pages, and tune with {'--runtimes ' * moves}--precisions "
             help += f"{row.precision} --inputs FOLDER; it can change a doubtful character"

@@ -110,7 +110,7 @@ class _Tuner:
             else:
                 tunings.append(self._tune(job, None, share))
         if not self.request.precisions:
-            suggest_precision(self.verifier, [entry.job for entry in known.values()] or jobs)
+            suggest_precision(self.verifier, jobs, self.request.runtimes)
         return tunings
 
     def _may_move(self, jobs: Sequence[Job]) -> bool:

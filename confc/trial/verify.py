@@ -27,7 +27,7 @@ from confc.trial.timing import Track
 from confc.trial.unit import Unit, assignments, units, vary
 from confc.words import brief, listing, show_version, suggest
 
-_GIVE_PYTHON = "name an interpreter that has the runtime: --python PATH, or --python TARGET=PATH"
+GIVE_PYTHON = "name an interpreter that has the runtime: --python PATH, or --python TARGET=PATH"
 _SEE_PROBE = "confc probe shows what works here, and verbose = true turns the runtime's log on"
 
 
@@ -83,7 +83,7 @@ class Verifier:
                 help = "record a request that reaches this model"
                 report.note("weak-proof", message, help, deployment.at(), deployment)
         if all(job.skipped for job in self.jobs):
-            report.error("nothing-ran", "every deployment was skipped", _GIVE_PYTHON, Origin())
+            report.error("nothing-ran", "every deployment was skipped", GIVE_PYTHON, Origin())
 
     def _job(self, unit: Unit) -> Job:
         target, name = unit.target, unit.deployment.name
@@ -92,7 +92,7 @@ class Verifier:
         made_up = () if cases else tuple(guesses(unit))
         cases = made_up[0] if made_up else cases
         skip = partial(Job, unit, interpreter.path, cases)
-        if not _is_for(target, interpreter.host):
+        if not is_for(target, interpreter.host):
             here = f"{interpreter.path} runs on {interpreter.host.platform}"
             return skip(f"it is for {listing(target.platforms, 'or')}, and {here}")
         if target.runtime not in interpreter.runtimes:
@@ -112,7 +112,7 @@ class Verifier:
         """Of those on its platform, the first with its version of the runtime, else with any."""
 
         def distance(interpreter: Interpreter) -> int:
-            if not _is_for(target, interpreter.host):
+            if not is_for(target, interpreter.host):
                 return 3
             if target.runtime not in interpreter.runtimes:
                 return 2
@@ -219,7 +219,9 @@ class Verifier:
         return Proof(job, self.report, self.options.strict)
 
 
-def _is_for(target: Target, host: Host) -> bool:
+def is_for(target: Target, host: Host) -> bool:
+    if target.members and not target.written("platform"):
+        return any(is_for(member, host) for member in target.members)
     # The default platform is no statement about the machine.
     stated = target.written("platform") or target.platform != "linux-x86_64"
     return not stated or host.platform in target.platforms

@@ -96,3 +96,8 @@ def test_seeded_inputs(dtype, shape):
     assert (array.dtype, list(array.shape)) == (dtype, shape)
     assert array.any()
     assert array.size == 1 or len(np.unique(array)) > 1
+
+
+def test_outputs_that_turn_to_nan_have_changed():
+    assert arrays.alike([np.ones(2)], [np.ones(2)], 0)
+    assert not arrays.alike([np.ones(2)], [np.full(2, NAN)], 0)

@@ -79,3 +79,15 @@ def test_platforms_have_the_specs_words(monkeypatch, system, processor, build, w
         patch.setattr(host.sys, "platform", system)
         found = host.this_platform()
     assert machine.platform_setting(found) == {"platform": word}
+
+
+@pytest.mark.runtime
+def test_a_first_of_for_another_platform_is_not_proved_here(tmp_path):
+    save_model(tmp_path / "net.onnx")
+    text = MODEL + '[targets.cpu]\nruntime = "onnxruntime@1.32"\n'
+    text += '[targets.any]\nfirst_of = ["cpu"]\nplatform = "windows-arm64"'
+    args = "--python", environment("onnxruntime").python, "--strict"
+    status, found = trial("verify", tmp_path, text, *args)
+    assert (status, [row["verdict"] for row in found["deployments"]]) == (1, ["passed", "skipped"])
+    status, found = trial("verify", tmp_path, text, *args[:2], "--target", "any")
+    assert (status, found["deployments"][0]["reason"][:23]) == (1, "it is for windows-arm64")

@@ -13,9 +13,10 @@ from confc.trial.scripts import arrays, host, readings
 from confc.trial.table import TABLE
 from confc.trial.unit import compile_units
 from tests.harness import confc, environment, lettering, ppocr, write_spec
-from tests.trial.support import save_graph, tampered, trial
+from tests.trial.support import save_graph, save_model, tampered, trial
 
 ROWS = {(row.pipeline, row.measure): row._asdict() for row in TABLE.reading}
+bf16 = pytest.mark.skipif(not {"avx512_bf16", "amx_bf16"} & {*host.cpu()[1]}, reason="needs bf16")
 LINE, OTHER = (20, 32, 10, 200), (60, 72, 10, 120)  # top, bottom, left and right
 
 
@@ -181,7 +182,7 @@ ov.InferRequest.get_output_tensor = output
 
 
 @pytest.mark.runtime
-@pytest.mark.skipif(not {"avx512_bf16", "amx_bf16"} & {*host.cpu()[1]}, reason="needs bf16")
+@bf16
 def test_the_runtime_that_is_fastest_only_in_bf16_is_written_with_it(tmp_path, monkeypatch):
     axes = space._axes
     monkeypatch.setattr(space, "_axes", lambda *a: (r for r in axes(*a) if r.key == "precision"))
@@ -203,3 +204,14 @@ def test_the_runtime_that_is_fastest_only_in_bf16_is_written_with_it(tmp_path, m
     [row] = json.loads(confc("verify", *common, loses, "--json").stdout)["deployments"]
     assert (row["verdict"], row["measure"]) == ("failed", "regions")
     assert "the count of text regions is" in row["reason"]
+
+
+@pytest.mark.runtime
+@bf16
+def test_a_precision_that_is_not_tried_or_not_proved_is_said(tmp_path):
+    save_model(tmp_path / "net.onnx", factor=0.04)  # which only fp32's tolerance can tell from 0
+    text = detector('threads = 1\nopenvino.hint = "latency"', path="net.onnx")
+    args = "--python", environment("openvino").python, "--precisions", "bf16,int8"
+    _, found = trial("tune", tmp_path, text, *args)
+    assert "too flat" in found["deployments"][0]["candidates"][-1]["problem"]
+    assert any("int8 is not tried" in one["message"] for one in found["diagnostics"])

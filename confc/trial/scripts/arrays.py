@@ -24,17 +24,20 @@ def made_up_feed(tensors: list[Any]) -> dict[str, Any]:
 
 def stored_feed(file: str, tensors: list[Any], convert: Callable[..., Any]) -> dict[str, Any]:
     """numpy saves float64 and int64 unless told otherwise, and `convert` gives the model's type."""
+
+    def typed(name: str, array: Any, dtype: str) -> Any:
+        return convert(name, array, np.dtype(dtype)) if dtype else array
+
     feed: dict[str, Any] = {}
     with np.load(file, allow_pickle=False) as stored:
         for name, dtype, _, fill, _, container in tensors:
-            array = None if fill == "absent" else stored[name]
-            wanted = np.dtype(dtype) if dtype else None
-            if array is None or container.startswith("map"):
-                feed[name] = None if array is None else dict(array.tolist())
-            elif container:
-                feed[name] = [convert(name, np.asarray(item), wanted) for item in array]
+            if fill == "absent":
+                feed[name] = None
+            elif container == "sequence":
+                feed[name] = [typed(name, np.asarray(item), dtype) for item in stored[name]]
             else:
-                feed[name] = convert(name, array, wanted)
+                array = stored[name]
+                feed[name] = dict(array.tolist()) if container else typed(name, array, dtype)
     return feed
 
 
@@ -52,7 +55,8 @@ def other_feeds(feed: dict[str, Any]) -> list[dict[str, Any]]:
 
 def alike(outputs: Sequence[Any], others: Sequence[Any], within: float) -> bool:
     ours, theirs = parts(list(outputs)), parts(list(others))
-    if {p: a.shape for p, a in ours.items()} != {p: a.shape for p, a in theirs.items()}:
+    shapes = [{place: array.shape for place, array in one.items()} for one in (ours, theirs)]
+    if flaw(others) or shapes[0] != shapes[1]:
         return False
     return all(distance(ours[place], theirs[place])[0] <= within for place in ours)
 
