@@ -25,12 +25,31 @@ class DraftModel(NamedTuple):
     """One `[models.NAME]`."""
 
     name: str
-    path: str  # from the spec's folder
+    paths: tuple[str, ...]  # from the spec's folder
     infos: list[ModelInfo]  # a folder may hold the model in several formats
     sidecar: Sidecar | None
     limit: Limit | None
+    title: str  # its name, if no other model had it
     keys: Mapping[str, str] = {}  # its role in a pipeline, and its characters
     settings: Mapping[str, Carried] = {}  # from the pipeline's file
+
+    @property
+    def path(self) -> str | tuple[str, ...]:
+        return self.paths if self.paths[1:] else self.paths[0]
+
+    def joined(self, other: "DraftModel") -> "DraftModel | None":
+        """The two as one, if the other is this model in another format, as det.onnx is of det."""
+        inputs = [{t.name: t.shape for t in model.infos[0].inputs} for model in (self, other)]
+        formats = {info.format for info in self.infos} & {info.format for info in other.infos}
+        if (
+            self.title != other.title
+            or self.keys
+            or other.keys
+            or inputs[0] != inputs[1]
+            or formats
+        ):
+            return None
+        return self._replace(paths=self.paths + other.paths, infos=self.infos + other.infos)
 
     @property
     def sizes(self) -> Draft:
@@ -60,7 +79,8 @@ def draft_model(path: str, base: Path, taken: Collection[str], title: str = "") 
     options = [title] if title else titles(file)
     stem = next((t for t in options if _free_name(t, "model", ()) not in taken), options[0])
     name = _free_name(stem, "model", taken)
-    return DraftModel(name, path_in_spec(base, path), infos, sidecar, stated_limit(file))
+    paths, title = (path_in_spec(base, path),), _free_name(options[0], "model", ())
+    return DraftModel(name, paths, infos, sidecar, stated_limit(file), title)
 
 
 def path_in_spec(base: Path, path: str) -> str:

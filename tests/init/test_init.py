@@ -100,6 +100,29 @@ def test_the_runtime_can_be_chosen(asked, got):
     assert targets(init("m/tiny.onnx", "--runtime", asked)) == [f"{got} cpu"]
 
 
+def test_one_model_in_two_formats_is_one_model_and_each_runtime_gets_a_target():
+    shutil.copytree("m/tiny-pdmodel", "det")
+    shutil.copy("m/tiny.onnx", "det.onnx")
+    spec = init("det", "det.onnx", "--runtime", "paddle@2.6", "--runtime=ort", "--runtime=ORT@1.32")
+    assert {name: model["path"] for name, model in spec["models"].items()} == {
+        "det": ["det", "det.onnx"]
+    }
+    assert targets(spec) == ["paddle@2.6 cpu", "onnxruntime@1.32 cpu"]
+
+
+def test_two_models_of_one_name_stay_two():
+    shutil.copytree("m/tiny-pdmodel", "det")
+    shutil.copy("m/onnx/iris.onnx", "det.onnx")
+    spec = init("det", "det.onnx", "--runtime", "paddle@2.6", "--runtime", "onnxruntime")
+    assert targets(spec) == ["paddle@2.6 cpu ['det']", "onnxruntime@1.32 cpu ['det_2']"]
+
+
+def test_a_runtime_that_loads_none_of_the_models_is_not_dropped():
+    done = confc("init", "m/tiny.onnx", "--runtime", "paddle", "--runtime", "onnxruntime")
+    assert done.returncode == 1 and "paddle@3.3 does not load" in done.stderr
+    assert not Path("confc.toml").exists()
+
+
 def test_models_share_a_target_where_they_can():
     assert targets(init("m/tiny.onnx", "m/tiny-pdmodel")) == ["openvino@2026.5 cpu"]
     assert confc("init", "m/tiny.onnx", "m/tiny-pir1", "-o", "b.toml").returncode == 0
