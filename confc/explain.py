@@ -81,7 +81,9 @@ def matrix(text: str) -> dict[str, Any]:
         help = f"write one such as {name}@{show_version(about.versions[-1])}"
         raise UsageError(f"{brief(wanted)} is not a version of {name}", help)
     version = about.table_version(parts)
-    joins = runtime_named(name).joins(version)
+    runtime = runtime_named(name)
+    joins = runtime.joins(version)
+    rows = (row for row in runtime.own_rows.join if row.when.holds({"version": version}))
     return {
         "runtime": f"{name}@{show_version(version)}",
         "formats": joins.formats,
@@ -92,6 +94,7 @@ def matrix(text: str) -> dict[str, Any]:
             for dialect in joins.formats
             if (backends := fitting(joins, Request(dialect, device, "auto", "none", None)))
         ],
+        "through": {key: words for row in rows for key, words in row.through.items()},
         "engines": [
             {"engine": e.name, "backend": e.backend, "devices": e.devices, "formats": e.formats}
             for e in joins.engines

@@ -56,6 +56,9 @@ def _matrix_text(fields: dict[str, Any]) -> str:
     for device in fields["devices"]:
         name = device.replace("custom", "custom:NAME")
         rows.append([name, *(cells.get((device, dialect), ".") for dialect in fields["formats"])])
+    for key, words in fields["through"].items():  # `device` stays at its default
+        same = [cells.get(("cpu", dialect), ".") for dialect in fields["formats"]]
+        rows += [[f"{key} = {show(word)}", *same] for word in words]
     lines = [fields["runtime"], *columns(rows, "  ")]
     for row in fields["engines"]:
         where = f"{', '.join(row['formats'])} on {', '.join(row['devices'])}"

@@ -133,6 +133,12 @@ class Join(NamedTuple):
     devices: Mapping[Device, Backends] = {}
     only: Mapping[Dialect, tuple[Device, ...]] = {}
     instead: Mapping[Device, str] = {}
+    through: Mapping[Key, tuple[str, ...]] = {}  # hardware that a setting reaches, not `device`
+
+    def check(self, vocabulary: Vocabulary) -> None:
+        for key, words in self.through.items():
+            for word in words:
+                under("through", vocabulary.value, key, word)
 
 
 class Engine(NamedTuple):

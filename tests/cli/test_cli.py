@@ -201,3 +201,9 @@ def test_the_library_is_small_and_raises_for_a_wrong_call():
         library.compile_spec(targets="one")
     with pytest.raises(FileNotFoundError):
         library.compile_spec("absent.toml")
+
+
+def test_matrix_shows_hardware_that_a_setting_reaches():
+    assert 'openvino.device = "NPU"  openvino' in confc("matrix", "openvino").stdout
+    [found] = json.loads(confc("matrix", "openvino", "--json").stdout)["runtimes"]
+    assert found["through"] == {"openvino.device": ["GPU", "NPU"]}
