@@ -12,6 +12,7 @@ from confc.init.carried import Part, Source, leaves, table
 from confc.init.choices import package_folders
 from confc.init.text import DraftModel
 from confc.models.paths import names_in
+from confc.models.sidecar import yaml_slip
 from confc.outputs.pipelines.roles import GROUPS, default_roles, short
 from confc.tables import PIPELINES
 from confc.text import decode
@@ -45,11 +46,16 @@ def _load(file: Path) -> dict[str, Any]:
     with file.open("rb") as opened:
         data = opened.read(_LARGEST + 1)
     help = "give the YAML file that the pipeline reads"
+    if len(data) > _LARGEST:
+        raise UsageError(f"{file} is larger than the limit of {_LARGEST >> 20} MiB", help)
+    text = decode(data, errors="replace")
     try:
-        config = yaml.safe_load(decode(data, errors="replace")) if len(data) <= _LARGEST else None
+        config = yaml.safe_load(text)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
+        if mark and (slip := yaml_slip(text, mark.line)):
+            where, help = f": {slip}", "correct that line"
         raise UsageError(f"{file} is not plain YAML{where}", help) from None
     # Aliases can make a small file endless.
     level, count = [config], 0

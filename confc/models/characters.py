@@ -9,6 +9,7 @@ from confc.models.info import ModelError
 from confc.models.paths import names_in
 from confc.models.protobuf import Message
 from confc.models.view import Damaged, FileView
+from confc.text import decode
 
 _METADATA, _KEY, _VALUE = 14, 1, 2  # fields of onnx.proto
 _LARGEST = 8 << 20
@@ -36,10 +37,12 @@ def in_metadata(model: Path) -> Iterator[Characters]:
 
 def in_text_file(file: Path) -> Characters:
     help = "name a text file in UTF-8, with one character on each line"
-    if not file.is_file() or file.stat().st_size > _LARGEST:
+    if not file.is_file():
         raise ModelError(f'there is no list of characters at "{file}"', help)
+    if file.stat().st_size > _LARGEST:
+        raise ModelError(f'"{file}" is larger than the limit of {_LARGEST >> 20} MiB', help)
     try:
-        lines = file.read_bytes().decode("utf-8-sig").removesuffix("\n").split("\n")
+        lines = decode(file.read_bytes()).removesuffix("\n").split("\n")
     except (OSError, UnicodeError):
         raise ModelError(f'"{file}" can\'t be read as text', help) from None
     return Characters(file, tuple(line.removesuffix("\r") for line in lines))

@@ -2,6 +2,7 @@
 
 import random
 import sys
+from itertools import count
 
 import pytest
 
@@ -40,9 +41,20 @@ def test_onnx_takes_the_ranges_meant_for_tensorrt_itself(tmp_path):
     assert "inputs.image" not in read(tmp_path, text).values
 
 
-@pytest.mark.parametrize("text", ["", "Global: null\nHpi: {backend_configs: []}\narch:\n"])
+@pytest.mark.parametrize(
+    "text", ["a\xa0: 1", "Hpi: none", "Global: null\nHpi: {backend_configs: []}\narch:\n"]
+)
 def test_nothing_of_interest(tmp_path, text):
     assert read(tmp_path, text).values == {}
+
+
+@pytest.mark.parametrize(
+    ("table", "name"),
+    [("<<: *a", "A"), ("<<: [*b, *a]", "B"), ("model_name: C, <<: *a", "C"), ("<<: [*g, *a]", "A")],
+)
+def test_merge_keys(tmp_path, table, name):
+    text = f"a: &a {{model_name: A}}\nb: &b {{model_name: B}}\nGlobal: &g {{{table}}}"
+    assert read(tmp_path, text).values == {"architecture": name}
 
 
 def test_a_file_among_several_models_belongs_to_none(tmp_path):
@@ -74,8 +86,19 @@ def test_yaml_is_not_imported_without_such_a_file(tmp_path):
         ("min_subgraph_size: many", "a whole number at line 1"),
         (PADDLEX.replace("        - [1, 3, 48, 320]\n", ""), "three shapes"),
         (PADDLEX.replace("160", "-1"), "a whole number at line 11"),
+        ("", "is empty"),
+        ("Preprocess: &steps [*steps]", "limit of 200,000"),
+        ("d:\n" + "- a\n" * 200_000, "limit of 200,000"),
+        ("Global:\n  model_name\xa0: a", "invisible character, U.00A0, in a key at line 2"),
+        ("Global:\n\xa0\xa0model_name: a", "invisible character"),
+        ("Global:\n  model_name:\xa0a", "plain space .* line 2"),
+        ("mode:\xa0paddle\narch: YOLO", "line 1 has a no-break"),
+        ("Global:\n\tmodel_name: a", "line 2 is indented with a tab"),
+        ("Global:\n  model_name\uff1a: a", 'not quite "model_name" at line 2'),
+        ("a: 1\n<<<<<<< HEAD\narch: A\n=======\narch: B\n>>>>>>> b", "line 2 marks a merge"),
+        (f"```yaml\n{PADDLEX}```", "line 1 is a Markdown fence"),
     ],
-    ids=range(9),
+    ids=count(),
 )
 def test_broken(tmp_path, text, words):
     with pytest.raises(ModelError, match=words):
