@@ -121,6 +121,10 @@ def is_allowed(code: str, subject: "Scope") -> bool:
     return code in subject.allowed or code.partition("/")[0] in subject.allowed
 
 
+class TooManyErrors(Exception):
+    """A report has passed its `most_errors`."""
+
+
 class Report:
     """Collects diagnostics. A mistake that touches many deployments is kept once."""
 
@@ -129,6 +133,8 @@ class Report:
         self._blamed: set[tuple[Document | None, KeyPath, str]] = set()
         self._lifted: set[tuple[str, str]] = set()  # an entry of `allow`, and a deployment
         self.failed = False
+        self.most_errors: int | None = None
+        self._errors = 0
 
     def add(
         self, severity: Severity, code: str, message: str, help: str, at: Origin, on: _About
@@ -137,6 +143,10 @@ class Report:
         if on is not None and self.lifts(code, on):
             return False
         labels = on.labels if on is not None else ()
+        if severity == "error" and (severity, code, message, at) not in self._found:
+            if self._errors == self.most_errors:
+                raise TooManyErrors
+            self._errors += 1
         _, touched = self._found.setdefault((severity, code, message, at), (help, {}))
         touched.update(dict.fromkeys(labels))
         if severity == "error":

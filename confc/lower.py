@@ -12,7 +12,7 @@ from confc.spec import limits
 from confc.spec.layers import Section, Spec, is_override, too_many
 from confc.spec.normalise import REFUSED
 from confc.spec.schema import SpecSchema
-from confc.words import brief, listing, show, suggest
+from confc.words import brief, listing, nearest, show, suggest
 
 _Runtime = tuple[str, tuple[int, ...]]  # its name and version
 _Layers = list[Settings]
@@ -114,7 +114,8 @@ class _Lowering:
             if base.value is REFUSED:
                 return None
             if base.value not in targets:
-                help = suggest(base.value, (t for t in targets if t != name), "define it")
+                close = [other for other in nearest(base.value, targets, 2) if other != name]
+                help = suggest(base.value, close, "define it")
                 message = f"there is no target {brief(base.value)} to extend"
                 self.report.error("unknown-name", message, help, base.origin)
                 return None
@@ -291,6 +292,8 @@ class _Lowering:
             for name, cell in section.cells.items():
                 if target.switched_off and id(section) not in bases:
                     break
+                if not cell.own:  # an include's cells may be for other specs' models too
+                    continue
                 known = self._check_model_name(name, cell.origin) and not target.switched_off
                 if known and self.cells_matter and id(cell) not in self.reached:
                     message = f"this cell has no effect: only leaves {show(name)} out of the target"
@@ -300,7 +303,7 @@ class _Lowering:
             return
         deployed = {deployment.name for target in building for deployment in target.deployments}
         for name, model in self.spec.models.items():
-            if name in deployed:
+            if name in deployed or not model.own:
                 continue
             settings = merge([*self.spec.defaults.layers, *model.layers], self.spec.schema)
             if "unused-model" not in _allowed_codes(settings, self.report):

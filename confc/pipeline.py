@@ -8,13 +8,14 @@ from confc.checks.allows import check_allows
 from confc.checks.env import check_readers
 from confc.checks.names import check_names
 from confc.checks.team import TeamRules
-from confc.diagnostics import Refusal, Report, UsageError
+from confc.diagnostics import Refusal, Report, TooManyErrors, UsageError, in_file
 from confc.ir import Program, Target, replace
 from confc.lower import lower
 from confc.outputs import extensions, prepare
 from confc.resolve.files import ModelFiles
 from confc.runtimes import load_runtime, manifests
 from confc.runtimes.base import Runtime
+from confc.spec import limits
 from confc.spec.layers import read_spec
 from confc.spec.schema import SpecSchema
 from confc.stages import Stages
@@ -46,6 +47,26 @@ def analyse(
     the spec, and `path` only says where its relative paths start.
     A caller that compiles many variants passes `files`, so that each model is read once.
     """
+    report.most_errors = limits.MAX_ERRORS
+    try:
+        return _analyse(path, report, text, targets, models, overrides, files)
+    except TooManyErrors:
+        message = f"confc stopped at its limit of {limits.MAX_ERRORS:,} errors"
+    finally:
+        report.most_errors = None
+    report.error("limit", message, "correct these, and run it again", in_file(path))
+    return None
+
+
+def _analyse(
+    path: Path,
+    report: Report,
+    text: str | None,
+    targets: Collection[str],
+    models: Collection[str],
+    overrides: Sequence[str],
+    files: ModelFiles | None,
+) -> Program | None:
     schema = joined_schema()
     if (spec := read_spec(path, text, overrides, schema, report)) is None:
         return None
@@ -72,7 +93,7 @@ def analyse(
     planned = stages.compile(chosen)
     stages.report_idle(others)
     rules = TeamRules(spec, report)
-    rules.check(stages.settled)
+    rules.check(stages.settled, program.targets)
     check_allows(spec, stages.settled, rules.names, not (targets or models), report)
     arguments = (*(f"--set={text}" for text in overrides), *(f"--model={name}" for name in models))
     return program._replace(targets=planned, arguments=arguments)

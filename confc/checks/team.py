@@ -38,7 +38,12 @@ class TeamRules:
         self.names = names if whole else None
         self._keys = list(dict.fromkeys(key for rule, _ in self._rules for key in rule.when.keys))
 
-    def check(self, targets: Sequence[Target]) -> None:
+    def check(self, targets: Sequence[Target], lowered: Sequence[Target]) -> None:
+        """A first_of has no deployments, so each of its members answers for its list."""
+        lists: dict[str, list[str]] = {}
+        for names in ([member.name for member in target.members] for target in lowered):
+            for name in names:
+                lists.setdefault(name, []).extend(names)
         pairs = len(self._rules) * sum(len(target.deployments) for target in targets)
         if pairs > limits.MAX_RULE_CHECKS:
             message = f"the rules times the deployments make {pairs:,} checks; "
@@ -48,13 +53,13 @@ class TeamRules:
             return
         for target in targets if self._rules else ():
             for deployment in target.deployments:
-                self._check(target, deployment)
+                self._check(target, deployment, lists.get(target.name, []))
 
-    def _check(self, target: Target, deployment: Deployment) -> None:
+    def _check(self, target: Target, deployment: Deployment, first_of: list[str]) -> None:
         version = (*target.version, 0, 0, 0)[:4]
         values: dict[str, Any] = dict(self._values(target, deployment), version=version)
         values["runtime"] = runtime_words(target.runtime, version)
-        values.update(dict.fromkeys(BOUNDS))
+        values.update(dict.fromkeys(BOUNDS), first_of=first_of)
         for rule, origin in self._rules:
             keys = rule.when.keys
             if rule.when.holds(values) and all(key in values for key in keys):
@@ -90,6 +95,7 @@ class TeamRules:
     def _place(self, keys: Sequence[str], target: Target, deployment: Deployment) -> Origin:
         """A written setting, before what only says which deployments the rule is for."""
         asked = [key for key in keys if key not in ("architecture", "runtime", *BOUNDS)]
+        asked.sort(key=lambda key: self._schema.key(key).group != "setting")
         if not asked:
             asked = ["architecture" if list(keys) == ["architecture"] else "runtime"]
         written = (deployment.origin_of(key) for key in asked if deployment.written(key))

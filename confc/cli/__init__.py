@@ -37,10 +37,17 @@ def _run(args: argparse.Namespace) -> int:
     atexit.register(gc.freeze)
 
     from confc.cli.reporters import fail, failure
-    from confc.diagnostics import Refusal, UsageError
+    from confc.diagnostics import Diagnostic, Refusal, UsageError
 
     try:
         module = import_module(f"{__name__}.{COMMANDS[args.command]['module']}")
         return int(getattr(module, f"run_{args.command}")(args))
     except (UsageError, Refusal, OSError) as error:
         return fail(args, failure(error))
+    except MemoryError:
+        pass  # what took the memory is held until this block ends
+    except SystemError as error:  # how Python 3.11 says that it has no memory for a call
+        if "without setting an exception" not in str(error):
+            raise
+    help = "give it more memory, or split the spec; check that the right files are named"
+    return fail(args, Diagnostic("error", "limit", "confc ran out of memory", help))

@@ -60,7 +60,9 @@ def write_first_spec(
         if model.needs_shapes:
             message = "the model does not record its inputs, so the spec holds a guess"
             report.warning("missing-range", message, "put in the real shapes", in_file(path))
-    wishes = [runtimes_to_try(runtime) for runtime in dict.fromkeys(asked)] or [runtimes_to_try(None)]
+    wishes = [runtimes_to_try(runtime) for runtime in dict.fromkeys(asked)] or [
+        runtimes_to_try(None)
+    ]
     targets = _targets(drafts, wishes, partial(_errors, spec=spec, emit=emit), report)
     if report.failed:
         return Written([], emit)

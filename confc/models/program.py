@@ -1,12 +1,14 @@
 """A Paddle program of either dialect, as nodes and the tensors between them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from confc.models.info import Tensor
 
 Slots = Mapping[str, Sequence[str]]
+# More say nothing new, and each node that writes the tensor would go through them all.
+_READERS_OF_A_KIND = 16
 
 
 class Node(NamedTuple):
@@ -49,10 +51,13 @@ class Program:
         self.nodes, self.tensor, self.weights = nodes, tensor, weights
         self.readers: defaultdict[str, list[Node]] = defaultdict(list)
         self.makers = {name: n for n in nodes for names in n.outputs.values() for name in names}
+        kept: Counter[tuple[str, str]] = Counter()
         for node in nodes:
             # A block's own ops read what it is handed.
             for name in () if node.op in ("conditional_block", "while") else node.sources:
-                self.readers[name].append(node)
+                kept[name, node.op] += 1
+                if kept[name, node.op] <= _READERS_OF_A_KIND:
+                    self.readers[name].append(node)
 
     def of(self, *ops: str) -> Iterator[Node]:
         return (node for node in self.nodes if node.op in ops)

@@ -9,9 +9,10 @@ from pathlib import Path
 from confc.models import detect
 from confc.models.info import ModelError, ModelInfo, OtherFile
 from confc.models.paths import is_openvino_weights
-from confc.models.view import CutShort, Damaged, FileView
+from confc.models.view import CutShort, Damaged, FileView, TooLarge
 
 _AGAIN = "copy, download or export it again"
+_UNREAD = 'if it is sound, allow = ["bad-model"] builds without its checks and ways round faults'
 
 
 def read_model(path: Path) -> ModelInfo:
@@ -66,6 +67,11 @@ def _opened(path: Path) -> Iterator[FileView]:
         raise ModelError(f"{name} can't be read: {reason}", help) from None
     except CutShort as error:
         raise ModelError(f"{name} is cut short: {error}", _AGAIN) from None
+    except TooLarge as error:
+        raise ModelError(f"{name} is too large, or damaged: {error}", _UNREAD) from None
+    except MemoryError:
+        message = f"{name} is too large to read in the memory that confc may use here"
+        raise ModelError(message, f"give confc more memory; or {_UNREAD}") from None
     except Damaged as error:
         raise ModelError(f"{name} is damaged: {error}", _AGAIN) from None
     except OtherFile as error:

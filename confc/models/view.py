@@ -17,6 +17,10 @@ class CutShort(Damaged):
     """The file ends before its contents do."""
 
 
+class TooLarge(Damaged):
+    """The file may be sound, but it is past what confc reads."""
+
+
 class FileView:
     def __init__(self, file: BinaryIO) -> None:
         self.file = file
@@ -40,7 +44,8 @@ class FileView:
     def read(self, offset: int, length: int) -> bytes:
         self.require(offset + length)
         if length > LARGEST_GRAPH:
-            raise Damaged(f"it describes itself in {length:,} bytes, more than any model does")
+            limit = f"the limit, without its weights, is {LARGEST_GRAPH >> 20} MiB"
+            raise TooLarge(f"it describes itself in {length:,} bytes; {limit}")
         data = self.peek(offset, length)
         if len(data) < length:
             raise CutShort("it shrank while it was being read")

@@ -53,6 +53,7 @@ def resolve(target: Target, runtime: Runtime, files: ModelFiles, report: Report)
         backend = file and choose_backend(deployment, file[0].dialect, runtime, version, report)
         if file and backend:
             beneath = sidecar_layer(deployment, file[0], files, schema, report)
+            settings = _without_foreign_inputs(settings, file[0])
             settings, reasons = merge([beneath, settings], schema), (*file[1], *backend[1])
             if schema.value_of(settings, "backend") == "auto":
                 settings["backend"] = Setting(backend[0], Origin(note="chosen automatically"))
@@ -65,6 +66,18 @@ def resolve(target: Target, runtime: Runtime, files: ModelFiles, report: Report)
     added = {k: s for d in deployments for k, s in d.settings.items() if k.startswith("env.")}
     target = replace(target, settings={**target.settings, **added, **target.settings})
     return replace(target, deployments=tuple(deployments), platform=platform, emit=emit)
+
+
+def _without_foreign_inputs(settings: dict[str, Setting], model: Model) -> dict[str, Setting]:
+    """Shapes that an include gives to all models may be for those of other specs."""
+
+    def foreign(key: str, at: Origin) -> bool:
+        shared = at.included and "models" not in at.path[:3:2]
+        return shared and key.startswith("inputs.") and key.partition(".")[2] not in model.declared
+
+    if not (model.info and model.info.inputs):
+        return settings
+    return {key: s for key, s in settings.items() if not foreign(key, s.origin)}
 
 
 def _version(target: Target, runtime: Runtime, report: Report) -> Version:

@@ -96,8 +96,8 @@ class _Sizes:
 
         A model's own misspelling is reported here, so that no range then seems to be missing.
         """
-        deployment, own = self.deployment, self.deployment.dim_names
-        elsewhere = [n for file in deployment.model.others for n in file.dim_names]
+        deployment, own = self.deployment, dict.fromkeys(self.deployment.dim_names)
+        elsewhere = {n for file in deployment.model.others for n in file.dim_names}
         unsized = [name for name in own if name not in self.dims]
         for name in (name for name in self.dims if name not in own):
             at = self.settings.pop(f"dims.{name}").origin

@@ -225,10 +225,11 @@ def _report_state(
         tell("model-not-found", url.message, url.help, option.at, deployment)
     elif not option.exists and model.dialect:
         message = f"there is no model at {show(option.entry)}, so it is not checked"
-        help = "paths start from the spec; if it exists only on the target, allow model-not-found"
+        help = "paths start from the spec; build where the model is, since without it confc can't "
+        help += 'work round its known faults; allow = ["model-not-found"] accepts that'
         if model.path != option.entry:
             message += f"; confc takes it for a folder with {model.path.rpartition('/')[2]}"
-            help += ", and name the file itself if that guess is wrong"
+            help = f"name the file itself if that guess is wrong; {help}"
         elif option.guessed:
             message += f"; confc takes it for a file that holds {title(model.dialect)}"
         report.warning("model-not-found", message, help, option.at, deployment)

@@ -92,7 +92,7 @@ class TeamVocabulary:
                 yield path, name, wanted
 
     def _holds_names(self, name: str, table: dict[str, Any]) -> bool:
-        key = self.schema.key(name)
+        key = self.schema.askable.get(name) or self.schema.key(name)
         is_value = name in BOUNDS or (bool(key.schema) and not (key.table and key.name == name))
         return not is_value and not table.keys() <= {*OPERATORS, *_INNER_OPERATORS}
 
@@ -112,7 +112,8 @@ class TeamVocabulary:
         return self._test(name, key, wanted)
 
     def _key(self, name: str) -> Key:
-        key, known = self.schema.key(name), self.schema.askable
+        known = self.schema.askable
+        key = known.get(name) or self.schema.key(name)
         if key.name in known and key.name == name:
             return key
         if key.name in known and key.table:

@@ -103,6 +103,8 @@ class SpecSchema:
             for name, key in self.keys.items()
             if (key.group != "model" and name != "first_of") or name == "architecture"
         }
+        first_of = self._follow("spec.json", "/$defs/target")["properties"]["first_of"]
+        self.askable["first_of"] = Key("first_of", first_of, (), "target")
         self._embedded = {w: held for e in self._extensions for w, held in e.languages.items()}
         self.defaults = {name: key.default for name, key in self.keys.items()}
 

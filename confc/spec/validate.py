@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.protocols import Validator
 
-from confc.diagnostics import KeyPath, Origin, Report
+from confc.diagnostics import KeyPath, Origin, Refusal, Report
+from confc.spec import limits
 from confc.spec.describe import describe, help_for
 from confc.spec.normalise import REFUSED, normalise
 from confc.spec.schema import Schema, SpecSchema, child_schema
@@ -21,7 +23,7 @@ _HOMES = {
     "setting": "[defaults], a model, a target or a cell",
 }
 _HEADER_PARTS: dict[str | int, int] = {"defaults": 1, "models": 2, "targets": 2}
-_MOST_ERRORS = 500
+_MOST_FOUND = 4 * limits.MAX_ERRORS  # one mistake can fail several keywords
 _PASSED: set[tuple[int, type, object]] = set()
 
 
@@ -35,17 +37,25 @@ def _properties(validator: Any, properties: Schema, table: object, _: Schema) ->
             continue
         case = (id(schema), type(value), value) if isinstance(value, str | int) else None
         if case not in _PASSED:
-            errors = list(validator.descend(value, schema, path=name, schema_path=name))
-            if case and not errors:
+            passed = True
+            for error in validator.descend(value, schema, path=name, schema_path=name):
+                passed = False
+                yield error
+            if case and passed:
                 _PASSED.add(case)
-            yield from errors
+
+
+def _unique_items(_: Any, wanted: bool, items: object, __: Schema) -> Iterator[Any]:
+    """The keyword `uniqueItems`. jsonschema's own compares every pair if the types are mixed."""
+    if wanted and isinstance(items, list) and len(set(map(repr, items))) < len(items):
+        yield ValidationError("an item is repeated")
 
 
 @cache
 def _validator(spec: SpecSchema) -> Validator:
     # JSON Schema counts 4.0 as an integer; TOML and the runtimes' setters do not.
     types = Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, v: type(v) is int)
-    keywords = {"properties": _properties}
+    keywords = {"properties": _properties, "uniqueItems": _unique_items}
     strict = validators.extend(Draft202012Validator, keywords, type_checker=types)  # type: ignore[no-untyped-call]
     validator: Validator = strict(spec.root)
     return validator
@@ -58,7 +68,7 @@ def is_valid(value: object, schema: Schema, spec: SpecSchema) -> bool:
 def validated(data: _Table, toml: TomlText, spec: SpecSchema, report: Report) -> _Table:
     """The data in its one spelling, with REFUSED in the place of each wrong value."""
     data = dict(normalise(data, spec.root, (), toml, report))
-    errors = list(_validator(spec).iter_errors(data))
+    errors = list(islice(_validator(spec).iter_errors(data), _MOST_FOUND))
     _PASSED.clear()
     for error in errors:
         path = tuple(error.absolute_path)
@@ -74,6 +84,9 @@ def validated(data: _Table, toml: TomlText, spec: SpecSchema, report: Report) ->
             if not _holds_refused(error.instance):
                 _bad_value(error, Origin(toml, path), report)
             _refuse(data, spec.root, path)
+    if len(errors) == _MOST_FOUND:
+        message = "this file has too many mistakes to be read any further"
+        raise Refusal("limit", message, "correct these, and run it again", Origin(toml))
     return data
 
 
@@ -123,9 +136,9 @@ def _bad_value(error: ValidationError, at: Origin, report: Report) -> None:
 def _unknown_keys(error: ValidationError, at: Origin, spec: SpecSchema, report: Report) -> None:
     schema: Any = error.schema
     table: Any = error.instance
-    for number, name in enumerate([name for name in table if name not in schema["properties"]]):
+    for name in [name for name in table if name not in schema["properties"]]:
         key = at.inner(name).key
-        meant, help = _meant(name, schema, spec) if number < _MOST_ERRORS else (None, "remove it")
+        meant, help = _meant(name, schema, spec)
         if "x-kind" in schema and len(table) == 1 and meant not in schema["properties"]:
             meant, help = "min", f"a name with dots in it needs quotes; otherwise, {help}"
         report.error("unknown-key", f"unknown key {_short(key.path)}", help, key)

@@ -51,7 +51,7 @@ def service(settings="", runtime="onnxruntime@1.32", model="tiny.onnx"):
         ('triton.queue_delay.below = "1us"', TRITON, True),
         ('emit = "cpp"', "", True),
         ('emit = { not = ["cpp", "c"] }', 'emit = ["python", "cpp"]', False),
-        ('tensorrt.disable_ops = "Relu"', f'{TRT}tensorrt.disable_ops = ["Conv", "Relu"]', True),
+        ('tensorrt.disable_ops = "Mod"', f'{TRT}tensorrt.disable_ops = ["Gemm", "Mod"]', True),
         ("tensorrt.disable_ops.set = true", TRT, False),
         ("env.A = true", 'env.A = "1"', True),
         ("env.A.above = 2", 'env.A = "16"', True),
