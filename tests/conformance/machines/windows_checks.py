@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
 import tomli
 
 from tests.conformance.hosts import HOSTS
@@ -101,12 +102,17 @@ def _answer(folder: Path, host: str, settings: str, path: str):
 
 
 def _is_right(answer) -> bool:
-    pairs = zip(answer, TINY_OUTPUT, strict=True)
-    return isinstance(answer, list) and all(abs(got - wanted) < 1e-4 for got, wanted in pairs)
+    return answer == pytest.approx(TINY_OUTPUT, abs=1e-4)
 
 
 def _runs_without_a_platform(top: Path) -> None:
     answer = _answer(_project(top, "tiny-pdmodel"), "fastdeploy-paddle", "", "tiny-pdmodel")
+    assert _is_right(answer), answer
+
+
+def _convolves(top: Path) -> None:
+    """The scenarios' models have no convolution, on which Paddle 3.3's oneDNN fails here."""
+    answer = _answer(_project(top, "tiny-pdmodel"), "paddle-3.3", WINDOWS, "tiny-pdmodel")
     assert _is_right(answer), answer
 
 
@@ -179,6 +185,7 @@ CHECKS = {
     "confc starts a spec, and inspects": _starts_a_spec,
     "confc shows a value that is not ASCII through a pipe": _reports,
     "Python from a spec that names no platform": _runs_without_a_platform,
+    "Paddle 3.3 runs a convolution": _convolves,
     "a file's name that the runtime would misread": _refuses_a_name,
     "C++ for each runtime compiles, before and after windows.h": _compiles,
     "C++ spells paths so that a narrow call opens them": _spells_paths,
