@@ -71,7 +71,8 @@ class Arm(Emulated):
         return [program("qemu-aarch64"), "-L", _root(), "-cpu", "cortex-a76"]
 
     def variables(self, host):
-        return {"PYTHONHOME": _root() / "usr", "PYTHONUSERBASE": _prefix(host.environment)}
+        python = {"PYTHONHOME": _root() / "usr", "PYTHONUSERBASE": _prefix(host.environment)}
+        return super().variables(host) | python
 
     def flags(self, host, folder):
         runtime, _, version = host.runtime.partition("@")

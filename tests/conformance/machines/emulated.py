@@ -5,3 +5,6 @@ from tests.conformance.computer import Computer
 
 class Emulated(Computer):
     patience = 900
+
+    def variables(self, host):
+        return {"OPENBLAS_CORETYPE": None}  # which would name the real processor
