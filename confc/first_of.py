@@ -41,8 +41,8 @@ def check_keys(chain: Sequence[Section], report: Report) -> bool:
         places = {key: s.origin.key for key, s in own.items() if s.value is not REFUSED}
         for key, at in (places | {key: cell.origin for key, cell in own_cells.items()}).items():
             message = f"{key} has no effect on a first_of target: each member keeps its own"
-            home = "their cells" if key in own_cells else "[defaults]"
-            report.error("conflict", message, f"move it to the members, or to {home}", at)
+            help = "move it to the members" + ("' cells" if key in own_cells else "")
+            report.error("conflict", message, help, at)
     return True
 
 

@@ -36,10 +36,20 @@ def lower(spec: Spec, report: Report) -> Program:
     if (total := sum(len(models or ()) for models in deployed.values())) > limits.MAX_DEPLOYMENTS:
         raise too_many(total, spec.origin)
     plain = {name: lowering.target(name, chains[name], deployed[name]) for name in chains}
+    if (total := sum(_work(target, plain) for target in plain.values())) > limits.MAX_DEPLOYMENTS:
+        raise too_many(total, spec.origin)
     targets = tuple(lowering.with_members(target, plain) for target in plain.values())
     lowering.report_idle(targets)
     templates = spec.top.get("templates")
     return Program(name, spec.path, targets, templates, spec.schema, tuple(spec.files))
+
+
+def _work(target: Target, targets: Mapping[str, Target]) -> int:
+    """Each platform of a list, and each member of a first_of, is compiled anew."""
+    names, platforms = (target.settings.get(key) for key in ("first_of", "platform"))
+    parts = [targets[name] for name in names.value if name in targets] if names else [target]
+    times = len(platforms.value) if platforms and isinstance(platforms.value, tuple) else 1
+    return 0 if target.switched_off else times * sum(len(part.deployments) for part in parts)
 
 
 def merge(layers: Iterable[Settings], schema: SpecSchema) -> dict[str, Setting]:

@@ -38,6 +38,8 @@ def pack(
     # First as it stands, so that diagnostics speak of the user's own paths.
     if not (program := compiled(report, None)) or not report.passes(strict):
         return {}
+    if not program.targets:
+        raise UsageError("only = [] leaves no target to pack", "name some target's models in only")
     if len(names := [target.name for target in program.targets]) != 1:
         raise UsageError(
             "a pack holds one target", f"name it with --target: {listing(names, 'or')}"

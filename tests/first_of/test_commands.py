@@ -133,3 +133,8 @@ def test_verify_and_tune_work_on_the_member_that_is_chosen_here(command):
     status, found = command("verify", "--target=any", '--set=targets.any.first_of=["gpu"]', python)
     (error,) = found["diagnostics"]
     assert (status, error["code"]) == (1, "verify-failed") and "no member" in error["message"]
+
+
+def test_members_count_towards_the_limit(command, monkeypatch):
+    monkeypatch.setattr("confc.spec.limits.MAX_DEPLOYMENTS", 3)
+    assert [one["code"] for one in command("check")[1]["diagnostics"]] == ["limit"]
