@@ -27,6 +27,7 @@ def _paddle(version: str) -> Recipe:
     return Recipe(("3.11", "3.12", "3.10"), "paddle", (f"paddlepaddle=={version}", "setuptools"))
 
 
+_CUDA = "onnxruntime-gpu[cuda,cudnn]==1.32.0"
 RECIPES = {
     "paddle-2.6": _paddle("2.6.2"),
     "paddle-3.0": _paddle("3.0.0"),
@@ -38,6 +39,11 @@ RECIPES = {
     "onnxruntime-1.27": Recipe(("3.11", "3.12", "3.13"), "onnxruntime", ("onnxruntime==1.27.0",)),
     "onnxruntime-gpu": Recipe(
         ("3.11", "3.12", "3.13"), "onnxruntime", ("onnxruntime-gpu==1.32.0",)
+    ),
+    # For a machine with NVIDIA's driver, and nothing else of CUDA.
+    "onnxruntime-cuda": Recipe(("3.12", "3.11", "3.13"), "onnxruntime", (_CUDA,)),
+    "onnxruntime-tensorrt": Recipe(
+        ("3.12", "3.11", "3.13"), "onnxruntime", (_CUDA, "tensorrt-cu13-libs==10.*")
     ),
     "onnxruntime-openvino": Recipe(
         ("3.11", "3.12", "3.13"), "onnxruntime", ("onnxruntime-openvino==1.24.1",)

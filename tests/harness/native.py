@@ -67,9 +67,13 @@ def _compile(
     return output
 
 
+def onnxruntime_headers() -> Path:
+    return conda("onnxruntime-cpp") / "include" / "onnxruntime" / "core" / "session"
+
+
 def onnxruntime_flags() -> list[str]:
     """conda-forge's headers with the wheel's newer library, since the wheel has no headers."""
-    headers = conda("onnxruntime-cpp") / "include" / "onnxruntime" / "core" / "session"
+    headers = onnxruntime_headers()
     libraries = environment("onnxruntime").site_packages / "onnxruntime" / "capi"
     (library,) = libraries.glob("libonnxruntime.*")
 
