@@ -30,6 +30,4 @@ def on_intel() -> list[object]:
     """The words before a program that uses OpenVINO's plug-in, which lists no other maker's CPU."""
     if "GenuineIntel" in Path("/proc/cpuinfo").read_text():
         return []
-    # Under qemu 7.2, OpenVINO's fused kernels for AVX2 give zeros.
-    limit = "-E", "ONEDNN_MAX_CPU_ISA=SSE41"
-    return [program("qemu-x86_64"), "-cpu", "max,vendor=GenuineIntel", *limit]
+    return [program("qemu-x86_64"), "-cpu", "max,vendor=GenuineIntel"]

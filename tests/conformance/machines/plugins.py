@@ -3,7 +3,7 @@
 import json
 
 from tests.conformance.computer import Computer
-from tests.harness.plugins import on_intel, plugin, software_gpu
+from tests.harness.plugins import ENVIRONMENT, on_intel, plugin, software_gpu
 
 
 class Plugged(Computer):
@@ -26,4 +26,9 @@ class OpenVino(Plugged):
     patience = 900
 
     def launcher(self, host):
-        return on_intel()
+        return on_intel() if host.environment == ENVIRONMENT else []
+
+    def settings(self, host):
+        # Under qemu 7.2, OpenVINO's fused kernels give zeros.
+        unfused = 'openvino.properties.SNIPPETS_MODE = "DISABLE"' if self.launcher(host) else ""
+        return f"{super().settings(host)}\n{unfused}"
