@@ -12,9 +12,18 @@ from confc.words import brief, listing, show, suggest
 def check_rules(deployment: Deployment, rows: Rows, values: Values, report: Report) -> None:
     for rule in rows.rule:
         if rule.when.holds(values) and deployment.unknown.isdisjoint(rule.when.keys):
-            at = deployment.at(*(rule.at or rule.when.keys))
+            keys = rule.at or rule.when.keys
+            if rule.severity == "warning" and _is_advised(keys[0], rows, values):
+                continue
+            at = deployment.at(*keys)
             message, help = fill(rule.message, values), fill(rule.help, values)
             report.add(rule.severity, rule.code, message, help, at, deployment)
+
+
+def _is_advised(key: str, rows: Rows, values: Values) -> bool:
+    """Whether this list is the very one that the help of some fault says to write."""
+    lists = (way.set.get(key) for fault in rows.fault for way in fault.way if way.cost)
+    return isinstance(values.get(key), tuple) and values[key] in lists
 
 
 def check_platform(deployment: Deployment, report: Report) -> None:

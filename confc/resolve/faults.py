@@ -32,16 +32,20 @@ def avoid_faults(
             break
         left.remove(fault)
         ways = [way for way in fault.way if way.when.holds(values)]
-        if any(_is_written(way, unsettled, schema) for way in ways):
-            continue
         code, effect = f"known-fault/{fault.name}", fill(fault.effect, values)
+        origin = Origin(note=code, avoids_fault=True)
+        if own := next((way for way in ways if _is_written(way, unsettled, schema)), None):
+            # Its lists are still marked as a way round, so that no check advises against them.
+            layer = {k: Setting(v, origin) for k, v in own.set.items() if schema.key(k).adds}
+            unsettled = replace(unsettled, settings=merge([unsettled.settings, layer], schema))
+            deployment = settle(unsettled)
+            continue
         accept, keys = f'allow = ["{code}"]', fault.at or fault.when.keys
         blockers: dict[str, None] = {}
         for way in ways:
             if undone := _undone(way, unsettled, schema):
                 blockers |= dict.fromkeys(undone)
                 continue
-            origin = Origin(note=code, avoids_fault=True)
             layer = {key: Setting(value, origin) for key, value in way.set.items()}
             settings = merge([unsettled.settings, layer], schema)
             result = settle(changed := replace(unsettled, settings=settings))

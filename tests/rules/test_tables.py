@@ -30,7 +30,7 @@ def test_code_and_templates_ask_only_for_settings_that_exist():
     asking = r"""(?:deployment|user|\bd)\[|\.(?:written|at|entries)\(|deployment\.get\(|having\("""
     for path in [*(ROOT / "confc").rglob("*.py"), *(ROOT / "templates").rglob("*.j2")]:
         for key in re.findall(rf"""(?:{asking})["']([\w.]+)["'][])]""", path.read_text("utf-8")):
-            assert key in SCHEMA.keys, (path, key)
+            assert key in SCHEMA.keys or SCHEMA.key(key).table, (path, key)
 
 
 def test_every_code_is_listed_and_every_listed_code_is_used():

@@ -51,7 +51,9 @@ def check_passes(deployment: Deployment, own: bool, report: Report) -> None:
     ir = "pir" if deployment.get("paddle.new_ir") and version != "2.6" else "legacy"
     pipeline = _pipeline(deployment, ir, version)
 
-    for name in delete if deployment.written(_DELETE) else ():
+    parts = deployment.settings[_DELETE].parts if delete else ()
+    needed = {name for part in parts if part.origin.avoids_fault for name in part.value}
+    for name in [n for n in delete if n not in needed] if deployment.written(_DELETE) else ():
         at = deployment.at_item(_DELETE, name)
         if name not in known_passes(ir, version):
             message, help = _unknown(name, ir, version, "and would ignore its deletion")
