@@ -4,7 +4,7 @@
 
 It needs a quiet machine for about 10 minutes. The sides of a case are processes that take turns,
 and a ratio is the median over the rounds, with its 95% interval. It prints the tables of
-docs/performance.md, and fails if a text differs or a goal is missed.
+docs/reference/performance.md, and fails if a text differs or a goal is missed.
 """
 
 import argparse
@@ -114,7 +114,7 @@ def command(*args):
 
 
 def tune(name, word, models, budget, *options):
-    """The steps of docs/pipelines.md, into NAME.toml and NAME/. Returns what tune has picked."""
+    """The steps of the how-to page, into NAME.toml and NAME/. Returns what tune has picked."""
     spec, inputs = f"{name}.toml", ("--inputs", f"{name}-samples")
     command("init", *models, "--emit", word, "-o", spec)
     command("build", spec, "-o", name)

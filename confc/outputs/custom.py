@@ -1,4 +1,4 @@
-"""Renders the spec's own templates, in a sandbox. docs/templates.md is their contract."""
+"""Renders the spec's own templates, in a sandbox. docs/reference/templates.md is their contract."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The kinds of row. docs/tables.md says what each does."""
+"""The kinds of row. They keep the order of their files: common ones, backends', the runtime's."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -28,6 +28,8 @@ Device = Annotated[str, _device]
 
 
 class Default(NamedTuple):
+    """Fills in settings that have no value yet, so the first row wins."""
+
     set: Assignments
     when: When = ALWAYS
     why: str = "built-in"
@@ -38,10 +40,17 @@ class Default(NamedTuple):
 
 
 class Argument(NamedTuple):
+    """Of a call. A bare text is its `key`, and any other bare value a constant.
+
+    The key is a setting or a fact, and a path is joined to the root at start-up. "path", "params",
+    "threads" and "device_id" are what `load` settles, "$cache" is its folder under `cache_dir`,
+    and "item", "name" and "item.min" belong to the current entry of `each`.
+    """
+
     key: str = ""
     value: Any = None  # a constant, in place of a key
-    unit: Literal["B", "KiB", "MiB", "GiB"] | None = None
-    enum: str = ""
+    unit: Literal["B", "KiB", "MiB", "GiB"] | None = None  # of a size, which is rounded up
+    enum: str = ""  # the [enum.NAME] whose member stands for the value
     text: bool = False
 
 
@@ -52,6 +61,16 @@ def _argument(vocabulary: Vocabulary, written: Any) -> Any:
 
 
 class CallRow(NamedTuple):
+    """One setter. It applies if `when` holds and each argument has a value.
+
+    It honours the settings in `honours`, `each` and `args`. A language's entry is a format string
+    over `args`, in which {0:count} is a list's length; an empty one says that no call is needed.
+
+    If an emitted language has no entry, the outcome depends on what the row honours. For `device`,
+    `backend` or `format`, the default `emit` leaves that language out. For a built-in default, all
+    languages drop the call, so that they stay alike. Anything else is `unsupported-language`.
+    """
+
     when: When = ALWAYS
     name: str = ""
     honours: tuple[Key, ...] = ()
@@ -97,6 +116,8 @@ def _member(_: Vocabulary, member: Any) -> Any:
 
 
 class Rule(NamedTuple):
+    """A diagnostic, at the first written key of `at` or else of `when`."""
+
     when: When
     code: Annotated[str, Vocabulary.code]
     message: Message
@@ -108,7 +129,10 @@ class Rule(NamedTuple):
 
 
 class Way(NamedTuple):
-    """A way round a known fault."""
+    """A way round a known fault. A `cost` makes it a warning.
+
+    It is taken if it changes no written value, no key of `undoes` is written, and no rule fails.
+    """
 
     set: Assignments
     does: str
@@ -128,11 +152,13 @@ class Fault(NamedTuple):
 
 
 class Join(NamedTuple):
+    """The backends of each dialect, in the order of "auto", and of each device. Later rows win."""
+
     when: When = ALWAYS
     formats: Mapping[Dialect, Backends] = {}
     devices: Mapping[Device, Backends] = {}
-    only: Mapping[Dialect, tuple[Device, ...]] = {}
-    instead: Mapping[Device, str] = {}
+    only: Mapping[Dialect, tuple[Device, ...]] = {}  # keeps a dialect to these devices
+    instead: Mapping[Device, str] = {}  # the fix for a device that is reached in another way
     through: Mapping[Key, tuple[str, ...]] = {}  # hardware that a setting reaches, not `device`
 
     def check(self, vocabulary: Vocabulary) -> None:

@@ -48,7 +48,7 @@ def test_the_context(tmp_path):
     ]
     assert (model["format"], model["backend"], model["outputs"]) == ("onnx", "ort", ["y"])
     assert model["settings"].items() >= {"tensorrt.workspace": 1024, "precision": "stored"}.items()
-    manual = (ROOT / "docs/templates.md").read_text("utf-8")
+    manual = (ROOT / "docs/reference/templates.md").read_text("utf-8")
     for key in (*target, *model, *model["inputs"][0], *QUOTING, "json"):
         assert f"`{key}`" in manual or f".{key}`" in manual, key
 
