@@ -86,7 +86,7 @@ def line_with(key, text):
 
 
 # These name something else in the spec, a runtime or a place, so that other text is an error.
-REFERENCES = ("allow", "extends", "only", "runtime", "lite.places")
+REFERENCES = ("allow", "extends", "first_of", "only", "runtime", "lite.places")
 FREE = [
     key
     for key in joined_schema().keys.values()
@@ -116,6 +116,7 @@ _C_TOKEN = re.compile(
 
 def skeleton_and_strings(path, content):
     """The code without its strings, and the strings. A C literal is left for the compiler."""
+    content = re.sub(rb"\b\d{8,10}(?=U?\b)", b"0", content)  # a checksum of the spec's inputs
     if path.endswith(".py"):
         tree, strings = ast.parse(content), []
         for node in ast.walk(tree):
@@ -126,7 +127,7 @@ def skeleton_and_strings(path, content):
     if path.endswith(".sh"):
         parts = re.split(r"(?s)<<'END'\n(.*?)\nEND\n", content.decode())  # Python, at odd indices
         words = shlex.split("\n".join(parts[::2]), comments=True)
-        code, strings = skeleton_and_strings(".py", "\n".join(parts[1::2]))
+        code, strings = skeleton_and_strings(".py", "\n".join(parts[1::2]).encode())
         return (len(words), code), words + strings
     text = content.decode("ascii")
     assert not re.search(r"\?\?[=/'()!<>-]|//.*\\\s*\n", text), "a trigraph, or a joined comment"
@@ -155,6 +156,8 @@ def test_every_string_of_a_spec(tmp_path, key):
         # The start keeps its place in a sorted list, and the end leaves a path a file name.
         odd = texts((key.name, index), 3, "" if key.kind == "text" else CONTROLS)
         text = "zq" + "".join(odd).rstrip("/")
+        if any(b"trt_profile" in content for content in plain.files.values()):
+            text = re.sub("[:,]", "", text)  # a name with these gets a warning, and no profile
         result = compiled(tmp_path, target, key, text)
         assert result.ok or any(one.severity == "error" and one.line for one in result.diagnostics)
         accepted += result.ok

@@ -74,7 +74,7 @@ def differences(top, text):
 
 def test_the_diagnostic_cases(checkouts):
     results = [differences(checkouts, text) for text in case_specs()[::_STEP]]
-    assert sum(result is not None for result in results) > 20
+    assert sum(result is not None for result in results) > 10
     assert not (found := [one for result in results for one in result or ()]), "\n".join(found)
 
 

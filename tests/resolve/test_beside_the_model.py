@@ -21,7 +21,7 @@ TENSORRT = 'device = "gpu"\nengine = "tensorrt"\n'
 @pytest.fixture(autouse=True)
 def model(tmp_path):
     shutil.copy(MODELS / "tiny.onnx", tmp_path)
-    (tmp_path / "inference.yml").write_text(PADDLEX + DETECTION, "utf-8")
+    (tmp_path / "inference.yml").write_text(PADDLEX + DETECTION.replace("Resize", "Other"), "utf-8")
 
 
 def settings(folder, lines):

@@ -34,7 +34,7 @@ EXTRAS = [
     {"paddle.compiler": "auto", "architecture": "ResNet50"},
     {"paddle.compiler": "cinn"},
     {"paddle.new_ir": True},
-    {"paddle.compiler": "cinn", "architecture": "BEVFusion"},
+    {"paddle.compiler": "auto", "architecture": "PatchTST_ad"},
     {"device": "gpu"},
 ]
 

@@ -680,7 +680,8 @@ def _preload(ort: _t.Any, setup: _Setup) -> None:
 
     # Where it finds none, it prints to the application's output.
     homes = ["nvidia", "torch"] if sys.platform == "win32" else ["nvidia"]
-    if not _preloaded and hasattr(ort, "preload_dlls") and any(map(util.find_spec, homes)):
+    found = any(map(util.find_spec, homes))
+    if found and not _preloaded and hasattr(ort, "preload_dlls"):
         ort.preload_dlls()
         _preloaded.append(True)
     if setup.engine == "tensorrt" and util.find_spec("tensorrt_libs"):
