@@ -13,8 +13,8 @@ _HEAD = ["key", "values", "default", "meaning"]
 _PLAINER = {
     "a list that is not empty, each item text that is not empty": "a list of one name or more",
     "a list, each item text that is not empty": "a list of names",
-    "a list that is not empty, each item": "a list of one or more of",
-    "a list, each item": "a list of",
+    "a list that is not empty, each item": "a list of one or more, each",
+    "a list, each item": "a list, each",
     " that is not empty": "",
 }
 _PHRASES = {
@@ -24,7 +24,7 @@ _PHRASES = {
     "device": "on the device {}",
     "platform": "on {}",
     "precision": "in {}",
-    "dialect": "for a model in the format {}",
+    "dialect": "to a model in the format {}",
     "emit": "with {} in `emit`",
 }
 
@@ -86,7 +86,7 @@ def _table(keys: Iterable[Key]) -> str:
 
 
 def _row(name: str, schema: Schema, entries: Schema | None = None) -> list[str]:
-    default = f"`{show(schema['default'])}`" if "default" in schema else schema.get("x-default", "")
+    default = schema.get("x-default", f"`{show(schema['default'])}`" if "default" in schema else "")
     meaning, values = schema["description"], describe(entries or schema)
     if "x-concerns" in schema:
         meaning += f" It applies {where(schema['x-concerns'])}."
