@@ -47,6 +47,18 @@ def coreml(options, model):
         open(os.path.join(package, "Manifest.json")).close()
 
 
+def migraphx_run(options, feed):
+    """Compile, in migraphx_execution_provider.cc: a first run's file is named for no shape."""
+    if "migraphx_model_cache_dir" in options:
+        path = os.path.join(options["migraphx_model_cache_dir"], "0.mxr")
+        shapes = str([value.shape for value in feed.values()]).encode()
+        if not os.path.exists(path):
+            with open(path, "wb") as file:
+                file.write(shapes)
+        if _bytes(path) != shapes:
+            raise RuntimeError("the program has read past its input")
+
+
 PROVIDERS = {
     "TensorrtExecutionProvider": tensorrt,
     "DmlExecutionProvider": directml,
@@ -76,7 +88,10 @@ class Session(ort.InferenceSession):
         """The words are those of the 1.32 wheel, which loads cuDNN when a kernel asks for it."""
         if self.convolves and not cudnn:
             raise RuntimeError("cuDNN is unavailable or disabled for CUDA Execution Provider")
-        return super().run(*arguments)
+        outputs = super().run(*arguments)
+        if "MIGraphXExecutionProvider" in self.names:
+            migraphx_run(started["MIGraphXExecutionProvider"], arguments[1])
+        return outputs
 
 
 def _bytes(model):

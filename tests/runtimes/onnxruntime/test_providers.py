@@ -16,6 +16,7 @@ from tests.runtimes.onnxruntime.test_python import START, run, tiny
 
 runtime = pytest.mark.runtime
 TENSORRT = 'device = "gpu"\nengine = "tensorrt"\n'
+MIGRAPHX = 'device = "migraphx"\ncache_dir = "c"\n'
 RANGE = "{ min = [1, 3, 8, 8], opt = [1, 3, 8, 8], max = [2, 3, 64, 64] }"
 
 
@@ -228,16 +229,27 @@ print(json.dumps([shape, given, failure(model.run, {"x": X[:, :, :4]})]))
 
 @runtime
 def test_migraphx_gets_its_precision_and_a_cache(tmp_path):
-    given = options(tmp_path, 'device = "migraphx"\nprecision = "bf16"\ncache_dir = "c"')
+    given = options(tmp_path, f'{MIGRAPHX}precision = "bf16"\ninputs.x.shape = [1, 3, 8, 8]')
     assert Path(given.pop("migraphx_model_cache_dir")).parent == tmp_path / "c"
     assert given == {"device_id": "0", "migraphx_bf16_enable": "1"}
+
+
+@runtime
+@pytest.mark.parametrize("fixed", [False, True])
+def test_migraphx_never_runs_the_program_of_another_shape(tmp_path, fixed):
+    script = """
+d.net.load().run({"x": X})
+print(json.dumps(failure(d.net.load().run, {"x": X[:, :, :4]})))
+"""
+    refused = stood_in(tmp_path, MIGRAPHX + "inputs.x.shape = [1, 3, 8, 8]" * fixed, script)
+    assert "[1, 3, 8, 8]" in refused if fixed else refused is None
 
 
 # One target, since each header is slow to compile. The CPU's library has none of these.
 IN_CPP = {
     "coreml": 'device = "coreml"\ncache_dir = "c"',
     "qnn": 'device = "qnn"\nprecision = "fp16"\ninputs.x.shape = [1, 3, 8, 8]',
-    "migraphx": 'device = "migraphx"\nprecision = "fp16"\ncache_dir = "c"',
+    "migraphx": f'{MIGRAPHX}precision = "fp16"\ninputs.x.shape = [1, 3, 8, 8]',
     "cann": 'device = "ascend"',
     "webgpu": 'device = "webgpu"',
     "graph": f"{TENSORRT}inputs.x.shape = [1, 3, 8, 8]\ntensorrt.cuda_graph = true",
