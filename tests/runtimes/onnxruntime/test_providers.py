@@ -245,6 +245,16 @@ print(json.dumps(failure(d.net.load().run, {"x": X[:, :, :4]})))
     assert "[1, 3, 8, 8]" in refused if fixed else refused is None
 
 
+@runtime
+@pytest.mark.parametrize("device", ["gpu", "directml", "ascend", "migraphx"])
+def test_threads_share_a_session_only_where_that_is_safe(tmp_path, device):
+    script = """
+model = d.net.load()
+print(json.dumps([model.clone().native is model.native, getattr(model._setup, "reentrant", False)]))
+"""
+    assert stood_in(tmp_path, f'device = "{device}"', script) == [device == "gpu"] * 2
+
+
 # One target, since each header is slow to compile. The CPU's library has none of these.
 IN_CPP = {
     "coreml": 'device = "coreml"\ncache_dir = "c"',
