@@ -139,8 +139,10 @@ def _needs_int8_flag(deployment: Deployment) -> bool:
     """TensorRT refuses QuantizeLinear without it, except in a strongly typed network.
 
     The provider makes one on TensorRT 10, which 1.19 always has, if no precision is asked for.
+    But without a flag it also drops the DLA.
     """
     typed = deployment["precision"] == "stored" and deployment.shared.version >= (1, 19)
+    typed = typed and deployment.get("tensorrt.dla_core") is None
     quantises = not {"QuantizeLinear", "DequantizeLinear"}.isdisjoint(deployment.shared.ops or ())
     return quantises and not typed and deployment["precision"] != "int8"
 

@@ -167,6 +167,7 @@ def test_a_name_with_a_colon_loads_without_profiles(tmp_path):
     [
         ("1.32", "", False, "0"),
         ("1.32", 'precision = "fp16"\ntensorrt.workspace = "1GiB"', True, "1073741824"),
+        ("1.32", "tensorrt.dla_core = 0", True, "0"),
         ("1.18", "", True, "1073741824"),
     ],
 )
