@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, Shapes, Version
-from confc.models.info import Node
+from confc.models.info import Node, Tensor
 from confc.rules.loader import read_only_key
 from confc.runtimes.base import Release
 from confc.runtimes.onnxruntime.backend import TABLES
@@ -67,12 +67,18 @@ def check_profiles(deployment: Deployment, report: Report) -> None:
         _check_split(deployment, report)
 
 
+def _may_hold_a_shape(tensor: Tensor) -> bool:
+    """TensorRT wants a range for the values of such an input, which `inputs` can't give."""
+    return tensor.static and len(tensor.shape or ()) < 2 and tensor.dtype in ("int32", "int64")
+
+
 def _check_inner(name: str, written: Shapes, deployment: Deployment, report: Report) -> None:
     key, at = show_key((*INNER.split("."), name)), deployment.at(f"{INNER}.{name}")
     shapes, info = _sized(written, deployment), deployment.model.info
     nodes = info.graph.nodes if info else ()
     known = [tensor.decode(errors="replace") for node in nodes for tensor in node.writes if tensor]
-    if name in deployment.model.declared:
+    given = deployment.model.declared.get(name)
+    if given and not _may_hold_a_shape(given):
         message = f"{brief(name)} is an input of the model, and no tensor inside it"
         help = f"give its range as {show_key(('inputs', name))}"
         report.error("bad-input", message, help, at.key, deployment)
@@ -85,6 +91,13 @@ def _check_inner(name: str, written: Shapes, deployment: Deployment, report: Rep
     elif not shapes.ordered:
         help = "give all three the same rank, and each dimension min <= opt <= max"
         report.error("bad-input", f"the shapes of {key} are out of order", help, at, deployment)
+    elif given or any(node.op == "Shape" and name.encode() in node.writes for node in nodes):
+        # ApplyProfileShapesFromProviderOptions, 1.23 to 1.29.
+        if shapes.opt != shapes.max and deployment.shared.version >= (1, 23):
+            message = "built with TensorRT 10.11 or later, the provider swaps opt and max of a "
+            message += f"tensor that holds a shape, which leaves {key} out of order"
+            help = "give opt the values of max"
+            report.warning("known-fault/tensorrt-shape-values", message, help, at, deployment)
     elif nodes and name not in known:
         message = f"the model has no tensor {brief(name)}, so its range may have no effect"
         help = "if a failed load named it, ONNX Runtime has made it, and you can allow no-effect"

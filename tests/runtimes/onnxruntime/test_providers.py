@@ -157,6 +157,14 @@ print(json.dumps([failure(d.net.load), standin.started["TensorrtExecutionProvide
 
 
 @runtime
+def test_an_input_that_holds_a_shape_gets_its_values(tmp_path):
+    lines = f"{TENSORRT}dims.n = {{ min = 1, opt = 2, max = 8 }}\n"
+    lines += "tensorrt.inner_shapes.size = { min = [1, 1], opt = [4, 8], max = [4, 8] }"
+    given = options(tmp_path, lines, graphs.save("sized", tmp_path))
+    assert given["trt_profile_min_shapes"] == "x:1,size:1x1"
+
+
+@runtime
 def test_a_name_with_a_colon_loads_without_profiles(tmp_path):
     given = options(tmp_path, f'{TENSORRT}inputs."input:0" = {RANGE}', "onnx/colon.onnx")
     assert "trt_profile_min_shapes" not in given
