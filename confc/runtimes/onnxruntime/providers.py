@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from confc.diagnostics import Report
 from confc.ir import Deployment, as_text
-from confc.rules.loader import read_table
+from confc.rules.loader import read_only_key, read_table
 from confc.runtimes.onnxruntime.backend import TABLES
 from confc.words import brief, listing, show, show_key
 
@@ -45,6 +45,16 @@ def providers_of(deployment: Deployment) -> list[Provider]:
         other = Provider(name, "its maker's package, or name its library in ort.plugin")
         found.append(known.get(_word_for(name), other)._replace(probed=True))
     return found
+
+
+def has_own_cpp_call(deployment: Deployment) -> bool:
+    custom = deployment["device"].startswith(CUSTOM) and not deployment.get("ort.plugin")
+    return custom and deployment["device"].removeprefix(CUSTOM) in _not_by_name()
+
+
+@cache
+def _not_by_name() -> tuple[str, ...]:
+    return read_only_key(TABLES / "cpp_names.toml", "not_by_name", tuple[str, ...])
 
 
 def _word_for(name: str) -> str:

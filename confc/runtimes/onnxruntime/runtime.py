@@ -21,6 +21,7 @@ from confc.runtimes.onnxruntime.profiles import check_profiles, profile_options
 from confc.runtimes.onnxruntime.providers import (
     Provider,
     check_provider,
+    has_own_cpp_call,
     is_on,
     options_of,
     providers_of,
@@ -49,6 +50,7 @@ class OrtFacts(Facts):
     provider_options: Mapping[str, str]
     probe_options: Mapping[str, str]  # with which check() starts the provider
     pluggable: bool  # the provider may be a plug-in
+    own_cpp_call: bool  # a custom provider that C++ does not take by its name
     captures: bool  # a graph of launches, which every later run replays
     uses_cudnn: bool
     shapes_vary: bool
@@ -87,6 +89,7 @@ class OnnxRuntime(Runtime):
             provider_options=options,
             probe_options=probed if first and first.probed else {},
             pluggable="ort.plugin" in deployment.values,
+            own_cpp_call=has_own_cpp_call(deployment),
             captures=any(is_on(deployment.get(key)) for key in _CAPTURES),
             uses_cudnn=cuda and not _CUDNN_OPS.isdisjoint(deployment.shared.ops or ()),
             shapes_vary=deployment["device"] == "gpu" and _shapes_vary(deployment),
