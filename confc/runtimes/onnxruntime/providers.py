@@ -8,8 +8,9 @@ from typing import NamedTuple
 from confc.diagnostics import Report
 from confc.ir import Deployment, as_text
 from confc.rules.loader import read_only_key, read_table
+from confc.runtimes.base import Release
 from confc.runtimes.onnxruntime.backend import TABLES
-from confc.words import brief, listing, show, show_key
+from confc.words import brief, listing, show, show_key, show_version
 
 CUSTOM = "custom:"
 _SWITCH = {"1": True, "true": True, "0": False, "false": False}
@@ -24,6 +25,7 @@ class Provider(NamedTuple):
     switches: tuple[str, ...] = ()
     counts: tuple[str, ...] = ()
     choices: Mapping[str, tuple[str, ...]] = {}
+    since: Mapping[str, Release] = {}
 
     def spelt(self, option: str, value: object) -> str:
         if isinstance(value, bool) or option in self.switches:
@@ -75,9 +77,20 @@ def is_on(value: object) -> bool:
 def check_provider(deployment: Deployment, report: Report) -> None:
     for provider in providers_of(deployment)[:1]:
         for option, text in options_of(deployment).items():
+            _check_release(provider, option, deployment, report)
             _check_value(provider, option, text, deployment, report)
         if deployment["device"].startswith(CUSTOM):
             _check_custom(provider, deployment, report)
+
+
+def _check_release(provider: Provider, option: str, deployment: Deployment, report: Report) -> None:
+    version = deployment.shared.version
+    if (first := provider.since.get(option, version)) > version:
+        message = f"{provider.name} has no {option} in ONNX Runtime {show_version(version)}, "
+        message += "so the load fails"
+        help = f"remove it, or use onnxruntime@{show_version(first)}"
+        at = deployment.at(f"ort.provider.{option}").key
+        report.warning(f"unknown-option/{option}", message, help, at, deployment)
 
 
 def _check_value(

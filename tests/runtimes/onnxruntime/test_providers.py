@@ -40,7 +40,7 @@ def test_the_tables_agree():
         known = {"device": "gpu", "engine": "none"} | probe.PROVIDERS[one.name]
         known["device"] = "cpu" if word == "openvino" else known["device"]
         (row,) = (row for row in rows if row.table == "ort.provider" and row.when.holds(known))
-        assert {*one.switches, *one.counts, *one.choices} <= set(row.keys), word
+        assert {*one.switches, *one.counts, *one.choices, *one.since} <= set(row.keys), word
 
 
 @runtime
