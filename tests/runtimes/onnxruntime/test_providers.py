@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 
 from confc.pipeline import runtime_named
@@ -162,6 +163,23 @@ def test_an_input_that_holds_a_shape_gets_its_values(tmp_path):
     lines += "tensorrt.inner_shapes.size = { min = [1, 1], opt = [4, 8], max = [4, 8] }"
     given = options(tmp_path, lines, graphs.save("sized", tmp_path))
     assert given["trt_profile_min_shapes"] == "x:1,size:1x1"
+
+
+@runtime
+def test_new_external_weights_get_new_engines(tmp_path):
+    model = tmp_path / "apart.onnx"
+    apart = {"save_as_external_data": True, "location": "w.data", "size_threshold": 0}
+    onnx.save(onnx.load(MODELS / "tiny.onnx"), model, **apart)
+    script = """
+def folder():
+    d.net.load()
+    return standin.started["TensorrtExecutionProvider"]["trt_engine_cache_path"]
+found = [folder(), folder()]
+(np.fromfile("w.data", "uint8") & 254).tofile("w.data")
+print(json.dumps([*found, folder()]))
+"""
+    first, again, changed = stood_in(tmp_path, f"{TENSORRT}inputs.x = {RANGE}", script, model)
+    assert first == again != changed
 
 
 @runtime
