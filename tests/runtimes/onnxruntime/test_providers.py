@@ -13,6 +13,7 @@ from confc.runtimes.onnxruntime.providers import providers
 from tests.harness import MODELS, TINY_OUTPUT, build, compile_c, environment, graphs, spec
 from tests.harness.native import compile_cpp, onnxruntime_flags
 from tests.harness.processes import run as run_program
+from tests.pack.test_folder import packed, project
 from tests.runtimes.onnxruntime.test_python import START, run, tiny
 
 runtime = pytest.mark.runtime
@@ -280,6 +281,12 @@ model = d.net.load()
 print(json.dumps([model.clone().native is model.native, getattr(model._setup, "reentrant", False)]))
 """
     assert stood_in(tmp_path, f'device = "{device}"', script) == [device == "gpu"] * 2
+
+
+@pytest.mark.parametrize(("version", "noted"), [("1.24", False), ("1.25", True)])
+def test_a_pack_says_where_directml_s_wheels_end(tmp_path, version, noted):
+    path = project(tmp_path, 'device = "directml"', MODELS / "tiny.onnx", f"onnxruntime@{version}")
+    assert (b"up to 1.24" in packed(path, tmp_path / "out")["requirements.txt"]) == noted
 
 
 # One target, since each header is slow to compile. The CPU's library has none of these.
