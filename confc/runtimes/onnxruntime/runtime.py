@@ -77,8 +77,8 @@ class OnnxRuntime(Runtime):
         first, options = next(iter(providers), None), options_of(deployment)
         probed = {name: text for name, text in options.items() if name not in _CAPTURE_OPTIONS}
         openvino, qnn = "openvino" in deployment.backends, deployment["device"] == "qnn"
-        caches = deployment["device"] == "migraphx" and deployment.get("cache_dir")
-        fixed_dims, unfixed_shapes = _fixed_dims(deployment) if qnn or caches else ({}, ())
+        migraphx = deployment["device"] == "migraphx"  # whose cache is safe only for one shape
+        fixed_dims, unfixed_shapes = _fixed_dims(deployment) if qnn or migraphx else ({}, ())
         cuda = (deployment["device"], deployment["engine"]) == ("gpu", "none")
         return OrtFacts(
             newest_ir=newest.ir,
@@ -93,7 +93,7 @@ class OnnxRuntime(Runtime):
             captures=any(is_on(deployment.get(key)) for key in _CAPTURES),
             uses_cudnn=cuda and not _CUDNN_OPS.isdisjoint(deployment.shared.ops or ()),
             shapes_vary=deployment["device"] == "gpu" and _shapes_vary(deployment),
-            fixed_dims={} if caches and unfixed_shapes else fixed_dims,
+            fixed_dims={} if migraphx and unfixed_shapes else fixed_dims,
             unfixed_shapes=unfixed_shapes,
             qnn_hardware=_qnn_hardware(options) if qnn else "",
             trt_ranges=profile_options(deployment) if "tensorrt" in deployment.backends else {},

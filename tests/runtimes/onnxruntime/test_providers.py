@@ -266,10 +266,11 @@ def test_migraphx_gets_its_precision_and_a_cache(tmp_path):
 @pytest.mark.parametrize("fixed", [False, True])
 def test_migraphx_never_runs_the_program_of_another_shape(tmp_path, fixed):
     script = """
-d.net.load().run({"x": X})
-print(json.dumps(failure(d.net.load().run, {"x": X[:, :, :4]})))
+d.net.load(cache_dir="c").run({"x": X})
+print(json.dumps(failure(d.net.load(cache_dir="c").run, {"x": X[:, :, :4]})))
 """
-    refused = stood_in(tmp_path, MIGRAPHX + "inputs.x.shape = [1, 3, 8, 8]" * fixed, script)
+    lines = 'device = "migraphx"\n' + "inputs.x.shape = [1, 3, 8, 8]" * fixed
+    refused = stood_in(tmp_path, lines, script)
     assert "[1, 3, 8, 8]" in refused if fixed else refused is None
 
 
