@@ -72,6 +72,17 @@ def _may_hold_a_shape(tensor: Tensor) -> bool:
     return tensor.static and len(tensor.shape or ()) < 2 and tensor.dtype in ("int32", "int64")
 
 
+def shapes_below_max(deployment: Deployment) -> tuple[str, ...]:
+    """The tensors that are known to hold a shape, and whose opt is not their max."""
+    if not (inner := deployment.entries(INNER)):
+        return ()
+    nodes = info.graph.nodes if (info := deployment.model.info) else ()
+    made = {name for node in nodes if node.op == "Shape" for name in node.writes}
+    given = {name for name, one in deployment.model.declared.items() if _may_hold_a_shape(one)}
+    sized = {n: _sized(inner[n], deployment) for n in inner if n in given or n.encode() in made}
+    return tuple(name for name, shapes in sized.items() if shapes and shapes.opt != shapes.max)
+
+
 def _check_inner(name: str, written: Shapes, deployment: Deployment, report: Report) -> None:
     key, at = show_key((*INNER.split("."), name)), deployment.at(f"{INNER}.{name}")
     shapes, info = _sized(written, deployment), deployment.model.info
@@ -91,14 +102,7 @@ def _check_inner(name: str, written: Shapes, deployment: Deployment, report: Rep
     elif not shapes.ordered:
         help = "give all three the same rank, and each dimension min <= opt <= max"
         report.error("bad-input", f"the shapes of {key} are out of order", help, at, deployment)
-    elif given or any(node.op == "Shape" and name.encode() in node.writes for node in nodes):
-        # ApplyProfileShapesFromProviderOptions, 1.23 to 1.29.
-        if shapes.opt != shapes.max and deployment.shared.version >= (1, 23):
-            message = "built with TensorRT 10.11 or later, the provider swaps opt and max of a "
-            message += f"tensor that holds a shape, which leaves {key} out of order"
-            help = "give opt the values of max"
-            report.warning("known-fault/tensorrt-shape-values", message, help, at, deployment)
-    elif nodes and name not in known:
+    elif nodes and not given and name not in known:
         message = f"the model has no tensor {brief(name)}, so its range may have no effect"
         help = "if a failed load named it, ONNX Runtime has made it, and you can allow no-effect"
         report.warning("no-effect", message, suggest(name, known, help), at.key, deployment)

@@ -17,7 +17,7 @@ from confc.runtimes.onnxruntime.openvino import (
     text_ops,
 )
 from confc.runtimes.onnxruntime.process import check_process
-from confc.runtimes.onnxruntime.profiles import check_profiles, profile_options
+from confc.runtimes.onnxruntime.profiles import check_profiles, profile_options, shapes_below_max
 from confc.runtimes.onnxruntime.providers import (
     Provider,
     check_provider,
@@ -58,6 +58,7 @@ class OrtFacts(Facts):
     unfixed_shapes: tuple[str, ...]  # the inputs that those leave with a free dimension
     qnn_hardware: Hardware
     trt_ranges: Mapping[str, str]
+    shapes_below_max: tuple[str, ...]
     trt_excluded: str | None
     needs_int8_flag: bool  # in TensorRT, although that is not the precision
     openvino_config: str | None
@@ -97,6 +98,7 @@ class OnnxRuntime(Runtime):
             unfixed_shapes=unfixed_shapes,
             qnn_hardware=_qnn_hardware(options) if qnn else "",
             trt_ranges=profile_options(deployment) if "tensorrt" in deployment.backends else {},
+            shapes_below_max=shapes_below_max(deployment),
             trt_excluded=",".join(deployment.get("tensorrt.disable_ops") or ()) or None,
             needs_int8_flag="tensorrt" in deployment.backends and _needs_int8_flag(deployment),
             openvino_config=load_config(deployment) if openvino else None,
