@@ -38,7 +38,7 @@ class OpenVino(Runtime):
 
     def derive(self, deployment: Deployment) -> CoreFacts:
         device, precision = deployment["openvino.device"], deployment["precision"]
-        half = precision == "fp16" or device.startswith("NPU")
+        half = precision == "fp16" or set(OpenVinoFacts.of(deployment).ov_kinds) == {"NPU"}
         names = OpenVinoFacts.of(deployment).properties
         refused = _REFUSED.get(device.partition(".")[0], ())
         shaped = OpenVinoFacts.of(deployment).ov_shapes or ()
