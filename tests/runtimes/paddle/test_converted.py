@@ -1,7 +1,10 @@
 """TensorRT for a .json model, and the checks of a GPU, with the stand-in of gpu/."""
 
+import shutil
+
 import pytest
 
+from tests.harness import MODELS
 from tests.runtimes.paddle import gpu
 from tests.runtimes.paddle.support import RANGE, TENSORRT, VERSIONS, generate
 from tests.runtimes.paddle.test_ranges import RIGHT
@@ -68,6 +71,20 @@ right(app.net.load())
 """
     gpu.python("3.3", RIGHT + script, generated, CUDA_VISIBLE_DEVICES="5, 3")
     assert [one["gpu"] for one in gpu.events(tmp_path)] == ["3", "3"]
+
+
+def test_the_outputs_keep_their_names(tmp_path):
+    program = shutil.copytree(MODELS / "tiny-pir4", tmp_path / "named") / "inference.json"
+    program.write_text(program.read_text().replace("fetch_name_0", "scores"))
+    models = {"net": (program.parent, RANGE + 'outputs = ["scores"]')}
+    script = """
+for _ in range(2):
+    model = app.net.load()
+    right(model)
+    assert model.output_names == ["scores"]
+assert events() == ["converted"]
+"""
+    gpu.python("3.3", RIGHT + script, generate(tmp_path, "3.3", models, TARGET))
 
 
 def test_a_build_that_does_not_suit_the_gpu_is_refused(tmp_path):

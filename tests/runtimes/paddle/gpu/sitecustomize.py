@@ -162,7 +162,11 @@ def convert(model_path, config):
     paddle.static.global_scope().var("a weight")
     _tell("converted", **vars(config) | {"inputs": inputs, "gpu": gpu})
     program = json.loads(Path(model_path + ".json").read_text())
-    if config.min_subgraph_size <= len(program["program"]["regions"][0]["blocks"][0]["ops"]):
+    ops = program["program"]["regions"][0]["blocks"][0]["ops"]
+    # As save_inference_model of the 3.0.0 and 3.3.1 wheels does, to values that have no name.
+    for place, op in enumerate(op for op in ops if op["#"] == "1.fetch"):
+        next(one for one in op["A"] if one["N"] == "name")["AT"]["D"] = f"fetch_name_{place}"
+    if config.min_subgraph_size <= len(ops):
         os.makedirs(config.save_model_dir, exist_ok=True)  # the prefix serves as a folder too
         program["pd_op.tensorrt_engine"] = f"{config.save_model_dir}/engine_12345678_1.trt"
         Path(program["pd_op.tensorrt_engine"]).write_text("an engine")
