@@ -105,7 +105,7 @@ class LiteBackend(Backend):
                 differ = f"{users[0].name} and {other.name} differ in {key}"
                 message = f"{differ}, but on {where} Lite keeps one for the whole process"
                 at = (other if other.written(key) else users[0]).at(key)
-                help = "give them the same, or deploy them as two targets"
+                help = "give them the same, or deploy them as two targets, in two processes"
                 report.error("conflict", message, help, at, target)
 
     def environment(self, target: Target) -> Mapping[str, str]:

@@ -84,3 +84,25 @@ def test_kernels_are_compiled_once_for_all_models_of_a_process(tmp_path):
     assert compiled("a", "b") == []
     assert compiled("b", "c") == ["c"]
     assert compiled("c", "a", "b") == []
+
+
+def test_a_model_does_not_run_in_the_precision_of_a_later_target(tmp_path):
+    """set_opencl_precision writes to CLRuntime::Global(), in lite/api/paddle_api.cc of v2.13-rc."""
+    bodies = {name: f'device = "gpu"\nprecision = "{name}"' for name in ("fp32", "fp16")}
+    harness.build(tmp_path, spec(LITE, bodies))
+    script = """
+        from paddlelite import lite
+
+        def on_the_cpu(config):
+            config.set_valid_places([lite.Place(lite.TargetType.X86, lite.PrecisionType.FP32)])
+
+        models, said = [], []
+        for module in map(target, ("fp32", "fp16")):
+            module._has_opencl = lambda *_: True
+            models.append(module.net.load(customize=on_the_cpu))
+            said += [refusal(lambda: model.run({"x": x})) for model in models]
+        print(json.dumps(said))
+    """
+    alone, overruled, later = targets.beside_targets("lite", tmp_path, script)
+    assert alone is later is None
+    assert "a later load has changed OpenCL's precision" in overruled
