@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness import MODELS, build, compile_c, compile_cpp, environment, program, run, spec
+from tests.harness.targets import beside_targets
 
 pytestmark = [
     pytest.mark.runtime,
@@ -63,3 +64,26 @@ def test_the_loader_asks_for_the_chip_and_tries_the_library(tmp_path, language):
     assert "rknn-toolkit2 2.5.0" in too_new
     assert said(older.replace(b"rk3588", b"RK3566"), b"rk3568") == "destroyed\n"
     assert said(older, b"") == "destroyed\n"
+
+
+def test_a_request_that_the_npu_would_misread_is_refused(tmp_path):
+    """The stand-in follows fastdeploy/runtime/backends/rknpu2/rknpu2_backend.cc of 1.0.7."""
+    build(tmp_path, spec("fastdeploy@1.0.7", 'device = "rknpu"', [MODELS / "matmul-rk3588.rknn"]))
+    script = """
+        import fastdeploy as fd
+        from types import SimpleNamespace as Thing
+
+        told = Thing(name="x", shape=[1, 8, 6, 3], dtype=fd.FDDataType.INT8)
+        native = Thing(num_inputs=lambda: 1, get_input_info=lambda _: told, infer=lambda _: [])
+        native.num_outputs, native.get_output_info = lambda: 0, None
+        app = target("t")
+        app._check_machine, app._create = lambda *_: None, lambda *_: native
+        arrays = [np.ones(shape, "uint8") for shape in ([1, 8, 6, 3], [8, 6, 3], 144, [1, 3, 8, 6])]
+        arrays += [np.ones(told.shape, dtype) for dtype in ("float64", "int64")]
+        print(json.dumps([refusal(lambda: app.net.load().run({"x": one})) for one in arrays]))
+    """
+    *taken, turned, double, long = beside_targets("fastdeploy", tmp_path, script)
+    assert taken == [None] * 3
+    assert "has the shape [1, 3, 8, 6], and must have [1, 8, 6, 3]" in turned
+    assert "is float64, and must be" in double
+    assert "is int64, and must be" in long
