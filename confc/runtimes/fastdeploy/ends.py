@@ -30,6 +30,8 @@ def check_ends(deployment: Deployment, report: Report) -> None:
     if info is None or backend not in BACKENDS.output_types:
         return
     found = list(_types(info, BACKENDS.output_types[backend]))
+    if backend in ("openvino", "tensorrt") and info.format == "onnx":
+        found += _for_reader(info)
     if backend == "openvino" and info.format == "onnx":
         found += _for_openvino(info, bool(deployment.get("openvino.static_shapes")))
     for what, fix in found:
@@ -51,11 +53,9 @@ def _types(info: ModelInfo, gives: tuple[str, ...]) -> Iterator[tuple[str, str]]
         yield what, "export it with plain tensors"
 
 
-def _for_openvino(info: ModelInfo, reshaped: bool) -> Iterator[tuple[str, str]]:
-    """FastDeploy reads the inputs and outputs itself, and gives up unless OpenVINO's are equal."""
+def _for_reader(info: ModelInfo) -> Iterator[tuple[str, str]]:
+    """The limits of paddle2onnx's OnnxReader, from which FastDeploy learns the ends."""
     graph, inputs = info.graph, [tensor.name for tensor in info.inputs]
-    if graph.unused_inputs:
-        yield f"the unused input {brief(graph.unused_inputs[0])}", "remove that input"
     if list(graph.listed_inputs[: len(inputs)]) != inputs:
         yield "weights listed before an input", "take the weights out of the list of inputs"
     if max(len(inputs), len(info.outputs)) > BACKENDS.most_ends:
@@ -63,7 +63,14 @@ def _for_openvino(info: ModelInfo, reshaped: bool) -> Iterator[tuple[str, str]]:
     ends = (*inputs, *info.output_names)
     if long := [name for name in ends if len(name.encode()) > BACKENDS.longest_name]:
         yield f"a name as long as {brief(long[0])}", "rename it"
-    if renamed := _renamed(graph.copies, ends):
+
+
+def _for_openvino(info: ModelInfo, reshaped: bool) -> Iterator[tuple[str, str]]:
+    """FastDeploy reads the inputs and outputs itself, and gives up unless OpenVINO's are equal."""
+    graph, inputs = info.graph, [tensor.name for tensor in info.inputs]
+    if graph.unused_inputs:
+        yield f"the unused input {brief(graph.unused_inputs[0])}", "remove that input"
+    if renamed := _renamed(graph.copies, (*inputs, *info.output_names)):
         what = f"the node {renamed[0]} at {brief(renamed[1])}, which OpenVINO then renames"
         yield what, "take the idle node out, as onnx-simplifier does"
     tensors = [tensor for tensor in info.inputs if not (tensor.container or reshaped)]
