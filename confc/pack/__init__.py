@@ -11,6 +11,7 @@ from confc.pack.folder import Contents, Progress, Taken, write_pack
 from confc.pack.models import PackedFiles
 from confc.pack.requirements import requirements
 from confc.pipeline import analyse, runtime_named
+from confc.recall import analyse_recalling
 from confc.words import listing
 from confc.write import OutputFile
 
@@ -29,14 +30,9 @@ def pack(
     progress: Progress,
 ) -> dict[str, int]:
     """The size of each file that it wrote. After an error there are none."""
-
-    def compiled(report: Report, files: PackedFiles | None) -> Program | None:
-        return analyse(
-            spec, report, targets=targets, models=models, overrides=overrides, files=files
-        )
-
     # First as it stands, so that diagnostics speak of the user's own paths.
-    if not (program := compiled(report, None)) or not report.passes(strict):
+    first = analyse_recalling(spec, report, targets=targets, models=models, overrides=overrides)
+    if not (program := first.program) or not report.passes(strict):
         return {}
     if not program.targets:
         raise UsageError("only = [] leaves no target to pack", "name some target's models in only")
@@ -44,8 +40,8 @@ def pack(
         raise UsageError(
             "a pack holds one target", f"name it with --target: {listing(names, 'or')}"
         )
-    files, again = PackedFiles(spec.parent, program.schema, report), Report()
-    program = compiled(again, files)
+    files, again = PackedFiles(first.memory, program.schema, report), Report()
+    program = analyse(spec, again, targets=targets, models=models, overrides=overrides, files=files)
     for found in (found for found in again.diagnostics() if found.severity == "error"):
         report.error(found.code, found.message, found.help, in_file(found.file or spec))
     contents = _contents(program, files, report) if program and not report.failed else {}

@@ -11,7 +11,8 @@ from confc.diagnostics import Origin, Report
 from confc.ir import Deployment, Model, replace
 from confc.models.paths import owns_folder
 from confc.models.sidecar import NAMES as SIDECARS
-from confc.resolve.files import ModelFiles
+from confc.recall.files import RecordedFiles
+from confc.recall.memory import Memory
 from confc.spec.schema import SpecSchema
 from confc.words import brief
 
@@ -24,13 +25,13 @@ _SIDE_FILES = (
 _NOT_CARRIED = ("path", "params", "cache_dir")  # the first two go with the model
 
 
-class PackedFiles(ModelFiles):
+class PackedFiles(RecordedFiles):
     """Reads the originals, and gives each deployment the paths that a pack will have."""
 
     moved: dict[str, str]
 
-    def __init__(self, folder: Path, schema: SpecSchema, report: Report) -> None:
-        super().__init__(folder)
+    def __init__(self, memory: Memory, schema: SpecSchema, report: Report) -> None:
+        super().__init__(memory, schema)
         self._schema, self._report = schema, report
         self.moved = {}
         # The part of `moved` for each deployment, by its label and platform.
@@ -42,8 +43,10 @@ class PackedFiles(ModelFiles):
         home = self._home(deployment)
 
         def carry(path: str, at: Origin, name: str = "") -> str:
-            if not os.path.isfile(self.folder / path):
+            pointer = self._memory.presence(path) == "pointer"
+            if pointer or not os.path.isfile(self.folder / path):
                 message = f"there is no file {brief(path)} to pack"
+                message += ", only a Git LFS pointer" if pointer else ""
                 help = 'pack where it is; or if the target machine has it, allow = ["not-packed"]'
                 self._report.error("not-packed", message, help, at, deployment)
                 return path

@@ -101,7 +101,7 @@ def analyse_recalling(
             # Its models moved with it, or else stayed where they were.
             facts |= own | moved(own, os.path.dirname(old), os.path.realpath(spec.parent))
         memory = Memory(spec.parent, facts | stored.specs.get(owner, Entry()).facts)
-        files = RecordedFiles(memory, _is_setting)
+        files = RecordedFiles(memory, joined_schema())
         try:
             program = analyse(
                 spec, report, targets=targets, models=models, overrides=overrides, files=files
@@ -127,11 +127,6 @@ def analyse_recalling(
         _report_recalled(found, report)
         _report_unknown(found, report)
     return found
-
-
-def _is_setting(key: str) -> bool:
-    """A later confc may take more from a side file."""
-    return bool(joined_schema().key(key).schema)
 
 
 def _report_recalled(analysis: Analysis, report: Report) -> None:

@@ -1,7 +1,7 @@
 """The models beside a spec, with the record in the place of each file that is not there."""
 
 import posixpath
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from confc.models.paths import CONVERTED
 from confc.models.sidecar import NAMES as SIDECARS
 from confc.recall.memory import WITH_MODELS, Memory
 from confc.resolve.files import ModelFiles
+from confc.spec.schema import SpecSchema
 from confc.words import show
 from confc.write.record import digest
 
@@ -61,9 +62,9 @@ def _next_to(path: str, name: str) -> str:
 class RecordedFiles(ModelFiles):
     """A file that is there always wins, and what it says is noted for the record."""
 
-    def __init__(self, memory: Memory, is_setting: Callable[[str], bool]) -> None:
+    def __init__(self, memory: Memory, schema: SpecSchema) -> None:
         super().__init__(memory.folder)
-        self._memory, self._is_setting = memory, is_setting
+        self._memory, self._key = memory, schema.key
         self._disk = ModelFiles(memory.folder)
         self._partial: set[str] = set()  # the models that are away, or whose weights are
         self.locate, self.read = cache(self._locate), cache(self._read)
@@ -158,7 +159,8 @@ class RecordedFiles(ModelFiles):
             memory.lost.add(model)
         elif earlier and self.stands_in(model, earlier.name):
             memory.recall("sidecar", model, _Beside)
-            values = {key: value for key, value in earlier.values if self._is_setting(key)}
+            # A later confc may take more from a side file.
+            values = {key: value for key, value in earlier.values if self._key(key).schema}
             file = self.folder / _next_to(model, earlier.name)
             return Sidecar(file, values, {}, resized=earlier.resized) if earlier.name else None
         found = self._disk.sidecar(model)

@@ -12,6 +12,7 @@ import onnx
 import pytest
 
 from tests.harness import MODELS, assert_ruff_passes, confc, run, write_spec
+from tests.recall.support import POINTER
 
 SPEC = """
 name = "app"
@@ -96,6 +97,23 @@ def test_an_absent_model_is_an_error_unless_allowed(tmp_path):
     assert not (tmp_path / "out").exists()
     spec = project(tmp_path, 'allow = ["not-packed"]', path="/opt/net.onnx")
     assert b'"/opt/net.onnx"' in packed(spec, tmp_path / "out")["app.py"]
+
+
+def test_a_model_that_is_left_out_keeps_the_ways_round_its_faults(tmp_path):
+    shutil.copytree(MODELS / "upsample-pir1", tmp_path / "net")
+    spec = project(tmp_path, 'allow = ["not-packed"]', "net", "paddle@3.3")
+    assert confc("build", spec).returncode == 0
+    shutil.rmtree(tmp_path / "net")
+    assert b"onednn_placement_pass" in packed(spec, tmp_path / "out")["app.py"]
+
+
+@pytest.mark.parametrize("name", ["tiny.onnx", "tiny.onnx.json"])
+def test_a_pointer_is_not_packed_for_its_file(tmp_path, name):
+    spec = project(tmp_path)
+    assert confc("build", spec).returncode == 0
+    (tmp_path / name).write_text(POINTER)
+    message = f'there is no file "{name}" to pack, only a Git LFS pointer'
+    assert ("not-packed", message) in refusals(spec, tmp_path / "out")
 
 
 def test_tritons_own_backend_gets_model_onnx_with_its_weights(tmp_path, case_folder):

@@ -9,6 +9,7 @@ import pytest
 from confc import __version__, compile_spec
 from confc.models import ModelInfo, locate, read_model
 from confc.models.detect import by_name
+from confc.pipeline import joined_schema
 from confc.recall.codec import _checksum, seal, unseal
 from confc.recall.files import RecordedFiles
 from confc.recall.memory import Memory
@@ -46,7 +47,7 @@ def test_so_does_all_that_a_side_file_says(project):
     Path("net/inference.yml").write_text(json.dumps(side))
 
     def read(memory):
-        files = RecordedFiles(memory, lambda key: True)
+        files = RecordedFiles(memory, joined_schema())
         return files.contents.beside(files.locate("net", "")[0].path)
 
     live = read(first := Memory(project, {}))
