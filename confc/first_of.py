@@ -1,6 +1,7 @@
 """Lowers a `first_of` target: its members, as its own files will need them."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from confc.diagnostics import BUILT_IN, Report
 from confc.ir import LANGUAGES, Setting, Target, replace
@@ -11,6 +12,7 @@ from confc.words import brief, listing, show, show_key, suggest
 
 # All else is for the members to say. Of these, [defaults] can't give the last.
 KEYS = ("first_of", "extends", "only", "emit", "allow", "platform")
+_MOST_WAYS = 16  # a longer cycle is still refused, as one first_of inside another
 _NO_CHOICE = {
     "c": ("confc generates no C for a first_of target", 'use "cpp", or choose in your program'),
     "triton": (
@@ -104,9 +106,9 @@ def _is_member(target: Target, index: int, targets: Mapping[str, Target], report
 
 
 def _way_back(home: str, start: str, targets: Mapping[str, Target]) -> list[str]:
-    """The members that lead from `start` to `home`, with both; none if there is no such way."""
+    """The members that lead from `start` to `home`, with both; none if no short way does."""
     ways, seen = [[start]], {start}
-    for way in ways:
+    for way in islice(ways, _MOST_WAYS):
         if way[-1] == home:
             return way
         for name in _names(targets[way[-1]]):
@@ -130,6 +132,9 @@ def _models(
             help += "or give this target an only with the models that all have"
             if member.switched_off:
                 help = f"only = [] switches {member.name} off, so take it out of first_of"
+                if target.settings["first_of"].origin.included:
+                    where = f"[targets.{show_key([target.name])}]"
+                    help += f"; a list under {where} in the spec leaves the shared file as it is"
             report.error("conflict", message, help, target.settings["first_of"].origin.inner(index))
             return []
     return list(dict.fromkeys(wanted))

@@ -21,12 +21,16 @@ def check_allows(
     report: Report,
 ) -> None:
     """`whole`: these are all of the spec's targets, with all their deployments."""
-    reach: dict[tuple[str, Origin], list[Deployment]] = {}
+    lists: dict[Origin, tuple[Sequence[str], list[Deployment]]] = {}
     for deployment in (deployment for target in targets for deployment in target.deployments):
         for layer in deployment.layers:
             if (setting := layer.get("allow")) and setting.value is not REFUSED:
-                for index, code in enumerate(setting.value):
-                    reach.setdefault((code, setting.origin.inner(index)), []).append(deployment)
+                lists.setdefault(setting.origin, (setting.value, []))[1].append(deployment)
+    reach = {
+        (code, origin.inner(index)): deployments
+        for origin, (codes, deployments) in lists.items()
+        for index, code in enumerate(codes)
+    }
     # After an error or a --set, some checks have not seen what the spec says.
     conclusive = whole and not spec.overrides and not report.failed
     for (code, at), deployments in reach.items():

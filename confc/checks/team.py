@@ -18,6 +18,7 @@ class TeamRules:
     def __init__(self, spec: Spec, report: Report) -> None:
         self._schema, self._report, self._origin = spec.schema, report, spec.origin
         self._rules: list[tuple[TeamRule, Origin]] = []
+        self._helps: dict[tuple[str, Origin], str] = {}  # a report keeps the first at each place
         vocabulary, names = TeamVocabulary(spec.schema, _runtime), dict[str, Origin]()
         whole = "rules" not in spec.top  # which has it only where the key was misspelt
         for table, at in _tables(spec.rules, report):
@@ -26,7 +27,7 @@ class TeamRules:
             first = names.setdefault(name, at) if isinstance(name, str) else at
             if first is not at:
                 message = f"there is already a rule {brief(name)}, at {first}"
-                help = "rules add up across includes; rename this one, or lift the other with allow"
+                help = "rules add up across includes; rename this one, and allow can lift the other"
                 report.error("conflict", message, help, at.inner("name"))
             elif isinstance(table, dict):
                 try:
@@ -64,7 +65,8 @@ class TeamRules:
             keys = rule.when.keys
             if rule.when.holds(values) and all(key in values for key in keys):
                 at = self._place(keys, target, deployment)
-                help = self._help(rule, origin, deployment)
+                if not (help := self._helps.get((rule.name, at))):
+                    help = self._helps[rule.name, at] = self._help(rule, origin, deployment)
                 self._report.add(
                     rule.severity, f"rule/{rule.name}", rule.message, help, at, deployment
                 )

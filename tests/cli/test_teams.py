@@ -153,3 +153,12 @@ def test_a_cancelled_build_is_taken_back(name, hangup, status):
     done = run(command, cwd=Path.cwd(), env={"PYTHONPATH": ROOT}, check=False)
     assert done.returncode == status and "Traceback" not in done.stderr
     assert (tree(Path("a/generated")) == before) == bool(status)
+
+
+def test_a_service_can_shorten_a_shared_first_of():
+    shared = '[targets.a]\n[targets.b]\n[targets.any]\nfirst_of = ["a", "b"]\n'
+    edit(Path("team.toml"), "threads = 2\n", shared)
+    edit(Path(A), "[targets.a]\n", "[targets.a]\nonly = []\n")
+    assert "a list under [targets.any] in the spec" in confc("check", A).stderr
+    edit(Path(A), "only = []\n", 'only = []\n[targets.any]\nfirst_of = ["b"]\n')
+    assert confc("check", A, "--strict").returncode == 0

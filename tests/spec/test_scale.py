@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from confc import first_of
 from confc.models import ModelError, read_model, view
 from confc.models.program import Node, Program
 from confc.spec import limits
@@ -37,6 +38,15 @@ def test_it_stops_at_the_limit_of_errors(tmp_path, monkeypatch, line):
     assert len(check(tmp_path, SERVICE + "\n".join(lines[:20]))) == 20
     limit, *others = check(tmp_path, SERVICE + "\n".join(lines))
     assert (limit["code"], len(others)) == ("limit", 20)
+
+
+def test_a_long_ring_of_first_of_targets_is_refused_without_a_long_search(tmp_path, monkeypatch):
+    looked, names = [], first_of._names
+    monkeypatch.setattr(first_of, "_names", lambda target: looked.append(1) or names(target))
+    ring = (f'[targets.t{n}]\nfirst_of = ["t{(n + 1) % 200}"]\n' for n in range(200))
+    found = check(tmp_path, SERVICE + "\n" + "".join(ring))
+    assert [one["code"] for one in found] == ["bad-value"] * 200
+    assert len(looked) < 200 * 30
 
 
 def test_a_tensor_keeps_few_readers_of_a_kind():
