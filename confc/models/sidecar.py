@@ -115,6 +115,8 @@ def _parse(file: Path) -> Any:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", None) or "it holds a control character"
+        if problem.startswith("but "):
+            problem = f"{getattr(error, 'context', '')}, {problem}"
         problem = yaml_slip(text, mark.line if mark else 0) or problem
         raise _broken(file, f"is not valid YAML{where}: {problem}") from None
     if root is None:

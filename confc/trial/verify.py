@@ -182,6 +182,8 @@ class Verifier:
         exact = "an unquantised file" if deployment.shared.quantized else 'precision = "fp32"'
         other = f"{exact} or another backend" if lower_precision(deployment) else "another backend"
         less_error = f"try {other}; if that error is harmless, set tolerance"
+        if not job.unit.file.exists():
+            return "a trial needs the model's files; fetch them, or run it where they are", ()
         if result.reference and failure.wrong and (cure := self._cure(job)):
             return cure, precision
         if failure.refused and made_up and self.references.refuses(job):

@@ -97,6 +97,7 @@ def test_yaml_is_not_imported_without_such_a_file(tmp_path):
         ("Global:\n  model_name\uff1a: a", 'not quite "model_name" at line 2'),
         ("a: 1\n<<<<<<< HEAD\narch: A\n=======\narch: B\n>>>>>>> b", "line 2 marks a merge"),
         (f"```yaml\n{PADDLEX}```", "line 1 is a Markdown fence"),
+        ("arch: A\n---\n", "line 2: expected a single document.*, but found another"),
     ],
     ids=count(),
 )

@@ -83,6 +83,13 @@ def test_each_target_takes_the_interpreter_that_has_its_runtime(tmp_path):
 
 
 @runtime
+def test_an_absent_model_is_not_blamed_on_the_machine(tmp_path):
+    status, found = trial("verify", tmp_path, OWN, "--python", ort())
+    [error] = (one for one in found["diagnostics"] if one["severity"] == "error")
+    assert status == 1 and "needs the model's files" in error["help"]
+
+
+@runtime
 def test_one_table_for_every_kind_of_target(tmp_path):
     spec = f"""{TINY}cache_dir = "cache"
         allow = ["no-effect"]
