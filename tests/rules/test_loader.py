@@ -11,7 +11,7 @@ from confc.rules.loader import TableError, read_table
 from confc.runtimes.base import Backend, Manifest
 
 FAULTS, RULES = "paddle/tables/faults.toml", "onnxruntime/tables/rules.toml"
-CALLS = "onnxruntime/tables/calls.toml"
+CALLS, PROVIDERS = "onnxruntime/tables/calls.toml", "onnxruntime/tables/provider_rules.toml"
 TYPOS = [
     (FAULTS, '3.3", "onednn.enabled"', '3.3", "onednn.enable"', 'did you mean "onednn.enabled"'),
     (FAULTS, "effect =", "efect =", 'unknown key "efect"; did you mean "effect"'),
@@ -45,11 +45,11 @@ TYPOS = [
     (CALLS, 'each = "ort.config"', 'each = "ort.configs"', 'did you mean "ort.config"'),
     (CALLS, '"ort.cpu_arena" = false', '"ort.cpu_arena" = 0', "ort.cpu_arena is never 0"),
     (CALLS, '["GPU*", "NPU*"]', '"gpu0"', 'openvino.device is never "gpu0"'),
-    (RULES, 'code = "precision"', 'code = "precison"', 'unknown code "precison"'),
+    (PROVIDERS, 'code = "precision"', 'code = "precison"', 'unknown code "precison"'),
     (RULES, 'help = "remove it"\n', "", "help is missing"),
     (RULES, '{ above = "newest_ir" }', '{ above = "newest" }', 'unknown name "newest"'),
     (
-        RULES,
+        "onnxruntime/tables/passthrough.toml",
         'device_type = "openvino.device"',
         'device_type = "ov.device"',
         'unknown key "ov.device"',
