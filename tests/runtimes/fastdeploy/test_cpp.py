@@ -48,6 +48,67 @@ def test_every_combination_and_option_compiles(tmp_path, version):
     compile_cpp(source, tmp_path / "all", "-fsyntax-only", *flags)
 
 
+HORIZON = """
+// As fastdeploy/runtime/backends/horizon/horizon_backend.cc of 1.0.7 tells its ends.
+int outputs;
+bool freed;
+namespace fastdeploy {
+Runtime::~Runtime() { freed = true; }
+bool IsBackendAvailable(const Backend&) { return true; }
+void SetLogger(bool, bool) {}
+void RuntimeOption::SetModelPath(const std::string&, const std::string&, const ModelFormat&) {}
+void RuntimeOption::UseHorizon() { device = SUNRISENPU; }
+char block[768];
+void* FDTensor::MutableData() { return block; }
+const void* FDTensor::CpuData() const { return block; }
+void FDTensor::Resize(const std::vector<int64_t>&, const FDDataType&, const std::string&) {}
+bool Runtime::Init(const RuntimeOption& given) { return option = given, true; }
+bool Runtime::Infer(std::vector<FDTensor>&, std::vector<FDTensor>* values) {
+  for (FDTensor& value : *values) value = {"y", {1}, FP32};
+  return true;
+}
+int Runtime::NumOutputs() { return outputs; }
+std::vector<TensorInfo> Runtime::GetInputInfos() { return {{"x", {1, 8, 8, 3}, UINT8}}; }
+std::vector<TensorInfo> Runtime::GetOutputInfos() {
+  return std::vector<TensorInfo>(static_cast<std::size_t>(outputs), {"y", {1}, FP32});
+}
+}  // namespace fastdeploy
+
+void Try(app::DataType type, std::vector<std::int64_t> shape) {
+  try {
+    app::t::net::Load().Run({{"x", app::Tensor(type, shape)}});
+    std::cout << "ran\\n";
+  } catch (const app::DeploymentError& error) {
+    std::cout << error.what() << "\\n";
+  }
+}
+
+int main() {
+  for (const int count : {2, 1}) {
+    outputs = count;
+    app::t::net::Load();
+    std::cout << (freed ? "freed" : "kept") << "\\n";
+  }
+  Try(app::DataType::kUInt8, {1, 8, 8, 3});
+  Try(app::DataType::kFloat32, {1, 8, 8, 3});
+  Try(app::DataType::kUInt8, {1, 3, 8, 8});
+}
+"""
+
+
+def test_horizon_gets_only_what_fits_and_is_freed_only_where_it_can_be(tmp_path):
+    targets = {"t": specs.body("HORIZON", "SUNRISENPU")}
+    folder = build(tmp_path, specs.with_targets("1.0.7", targets, inputs=""))
+    (tmp_path / "absent.bin").write_text("never read")
+    flags = f"-I{Path(__file__).with_name('include')}", "-DFD_PATCH=7"
+    program = compile_cpp(includes(folder) + HORIZON, tmp_path / "app", *flags)
+    *lives, fits, floats, planar = run([program], cwd=tmp_path).stdout.splitlines()
+    assert lives == ["kept", "freed"]
+    assert fits == "ran"
+    assert "must be int8 or uint8" in floats
+    assert "must have [1, 8, 8, 3]" in planar
+
+
 @needs_library
 def test_the_built_in_backends_run_and_the_others_throw(tmp_path):
     chosen = ["paddle_cpu_pdinfer", "onnx_cpu_ort", "paddle_cpu_openvino", "paddle_gpu_pdinfer"]

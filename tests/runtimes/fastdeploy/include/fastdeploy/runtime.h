@@ -169,6 +169,7 @@ struct TensorInfo {
 
 struct Runtime {
   RuntimeOption option;
+  ~Runtime();
   bool Init(const RuntimeOption&);
   bool Compile(std::vector<std::vector<FDTensor>>&);
   bool Infer(std::vector<FDTensor>&, std::vector<FDTensor>*);
