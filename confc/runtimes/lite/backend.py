@@ -107,6 +107,8 @@ class LiteBackend(Backend):
                 at = (other if other.written(key) else users[0]).at(key)
                 help = "give them the same, or deploy them as two targets, in two processes"
                 report.error("conflict", message, help, at, target)
+        if self.own:
+            _check_ascend(target, every, report)
 
     def environment(self, target: Target) -> Mapping[str, str]:
         """Left alone, the XPU multiplies fp32 tensors as 16-bit integers."""
@@ -117,6 +119,17 @@ class LiteBackend(Backend):
         targets = {place.partition("/")[0] for place in info.facts.places}
         rows = (row for target, row in PLACES.implies.items() if target in targets)
         return {key: value for row in rows for key, value in row.items()}
+
+
+def _check_ascend(target: Target, every: list[Deployment], report: Report) -> None:
+    """The driver starts its compiler once, with the precision of the first model to need it."""
+    users = [d for d in every if NNADAPTER.devices["ascend"] in LiteFacts.of(d).hardware.drivers]
+    if other := next((d for d in users if d["precision"] != users[0]["precision"]), None):
+        differ = f"{users[0].name} and {other.name} differ in precision"
+        message = f"{differ}, but Ascend's driver compiles all of a process's models in the first's"
+        at = (other if other.written("precision") else users[0]).at("precision")
+        help = "give them the same, or deploy them as two targets, in two processes"
+        report.warning("conflict", message, help, at, target)
 
 
 def _check_any_release(deployment: Deployment, report: Report) -> None:
