@@ -27,7 +27,8 @@ _OTHER_RUNTIME = "or use the backend's own runtime"
 
 def check_ends(deployment: Deployment, report: Report) -> None:
     info, backend = deployment.model.info, deployment["backend"]
-    if info is None or backend not in BACKENDS.output_types:
+    # A .nb is left alone: the types that it declares need not be those that its kernels give.
+    if info is None or backend not in BACKENDS.output_types or deployment.model.dialect == "nb":
         return
     found = list(_types(info, BACKENDS.output_types[backend]))
     if backend in ("openvino", "tensorrt") and info.format == "onnx":
