@@ -12,6 +12,7 @@ from confc.runtimes.fastdeploy.ends import BACKENDS, check_ends
 from confc.runtimes.fastdeploy.model_classes import TABLES, check_model_class
 from confc.runtimes.kernels import Kernels
 from confc.runtimes.lite.backend import DRIVER_FILES, LiteBackend
+from confc.runtimes.lite.data import NNADAPTER
 from confc.runtimes.onnxruntime.backend import OrtBackend, ort_kernels
 from confc.runtimes.openvino.backend import KERNELS, OPENVINO_OPS, OpenVinoBackend, OpenVinoFacts
 from confc.runtimes.ops import TO_ONNX, Converter
@@ -50,6 +51,7 @@ class Poros(Backend):
 
 
 _OPENVINO_KERNELS = (TABLES / "kernels_openvino.tsv",)
+_DRIVER_PRECISIONS = {driver.precision for driver in NNADAPTER.drivers.values()}
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ class FastDeployFacts(Facts):
     needed_files: tuple[str, ...]
     nnadapter_devices: str
     nnadapter_properties: str | None
+    driver_has_precision: bool  # among those properties
     rknn_runtime: str
     rknn_too_new: bool
     wrong_tpu: bool
@@ -97,6 +100,7 @@ class FastDeploy(Runtime):
             needed_files=tuple(filter(None, map(deployment.get, DRIVER_FILES))),
             nnadapter_devices=",".join(deployment.get("lite.nnadapter.devices") or ()),
             nnadapter_properties="".join(f"{k}={as_text(v)};" for k, v in properties) or None,
+            driver_has_precision=any(name in _DRIVER_PRECISIONS for name, _ in properties),
             wrong_tpu=bool(tpu and made_for and tpu.lower() not in made_for),
             rknn_runtime=librknnrt,
             rknn_too_new=backend == "rknpu2" and _minor(model.facts.converter) > _minor(librknnrt),
