@@ -252,6 +252,7 @@ class Traits(NamedTuple):
     maps: bool = False  # it reads weights from their file as it runs
     renames: bool = False  # an input takes the name of a tensor that is a copy of it
     hides_scalars: bool = False  # it reports one like a tensor of unknown rank
+    takes_signal_stack: bool = False  # on Linux, a load replaces its thread's sigaltstack
     narrow_paths: bool = False  # on Windows, it opens only paths that are ASCII
     # Whether it can do without a cache folder, and whether it writes there in the first run.
     cache_use: Literal["optional", "needed", "late"] = "needed"

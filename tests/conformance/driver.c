@@ -1,7 +1,7 @@
 /* Does those commands of scenarios.toml that generated C has, as driver.py does with Python.
  * MODELS is X(name) for each model of the spec. C checks no request, so `run` takes only good ones,
  * of one tensor of float32. */
-#define _POSIX_C_SOURCE 200809L
+#define _XOPEN_SOURCE 700
 
 #include "app.h"
 #include "process.h"

@@ -128,12 +128,13 @@ def limit(size):
 
 
 def state():
-    """The handlers of signals, and the locale."""
+    """The handlers of signals and their stack, and the locale."""
     action, found = (ctypes.c_size_t * 32)(), []
     for number in range(1, 32):
         ctypes.CDLL(None).sigaction(number, None, action)
         found.append(action[0])
-    return f"{found} {locale.setlocale(locale.LC_ALL)}"
+    ctypes.CDLL(None).sigaltstack(None, action)
+    return f"{found} {action[0]} {locale.setlocale(locale.LC_ALL)}"
 
 
 def customs():

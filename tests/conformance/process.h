@@ -71,6 +71,8 @@ static const char* do_to_process(const char* verb, const char* word) {
     struct sigaction action;
     if (!sigaction(number, NULL, &action)) end += snprintf(end, 24, " %zx", (size_t)action.sa_handler);
   }
+  stack_t stack;
+  if (!sigaltstack(NULL, &stack)) snprintf(end, 24, " %zx", (size_t)stack.ss_sp);
   return text;
 }
 #endif

@@ -1472,8 +1472,11 @@ Model Load(void (*describe)(Setup&), void (*configure)(C&, Setup&), const Option
     Explained(setup.Label(), [&] { configure(*config, used); });
     if (options.customize) options.customize(*config);
     return Explained(setup.Label(), [&] {
-      used.create = [config](Setup& again) { return Create(*config, again); };
-      auto native = Create(*config, used);
+      const auto create = [config](Setup& one) {
+        return Create(*config, one);
+      };
+      used.create = create;
+      auto native = create(used);
       CheckUnchanged(used);
       return std::make_shared<Session>(std::move(native), used);
     });

@@ -1923,7 +1923,10 @@ Model Load(void (*describe)(Setup&), void (*configure)(C&, Setup&), const Option
     Explained(setup.Label(), [&] { configure(*config, used); });
     if (options.customize) options.customize(*config);
     return Explained(setup.Label(), [&] {
-      auto native = Create(*config, used);
+      const auto create = [config](Setup& one) {
+        return Create(*config, one);
+      };
+      auto native = create(used);
       CheckUnchanged(used);
       return std::make_shared<Session>(std::move(native), used);
     });

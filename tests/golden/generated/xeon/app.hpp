@@ -16,6 +16,7 @@
 #include <unistd.h>
 #ifdef __linux__
 #include <sched.h>
+#include <signal.h>
 #endif
 
 #include <algorithm>
@@ -1655,8 +1656,23 @@ void CheckResult(const std::string& device, Read read, const Config& config, Set
   }
 }
 
+// Puts back this thread's stack for signals, which the backend replaces. Its own is freed with the
+// model, and the next signal would then kill the process.
+struct SignalStackKept {
+#ifdef __linux__
+  SignalStackKept() { ::sigaltstack(nullptr, &kept); }
+  ~SignalStackKept() {
+    if (::sigaltstack(&kept, nullptr) == 0) return;
+    kept.ss_flags = SS_DISABLE;  // it is too small for AMX, which is now in use
+    ::sigaltstack(&kept, nullptr);
+  }
+  ::stack_t kept{};
+#endif
+};
+
 // Throws if the runtime lacks the backend or the device.
 inline void CheckMachine([[maybe_unused]] const Setup& setup) {
+  [[maybe_unused]] SignalStackKept signal_stack;
 }
 
 inline void ReadModel(::ov::Core& core, Setup& setup) {
@@ -2008,8 +2024,12 @@ Model Load(void (*describe)(Setup&), void (*configure)(C&, Setup&), const Option
     Explained(setup.Label(), [&] { configure(*config, used); });
     if (options.customize) options.customize(*config);
     return Explained(setup.Label(), [&] {
-      used.create = [config](Setup& again) { return Create(*config, again); };
-      auto native = Create(*config, used);
+      const auto create = [config](Setup& one) {
+        [[maybe_unused]] SignalStackKept signal_stack;
+        return Create(*config, one);
+      };
+      used.create = create;
+      auto native = create(used);
       CheckUnchanged(used);
       return std::make_shared<Session>(std::move(native), used);
     });

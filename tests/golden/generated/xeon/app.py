@@ -613,10 +613,32 @@ def _prepare(setup: _Setup) -> _t.Any:
     return ov
 
 
+@contextlib.contextmanager
+def _signal_stack_kept() -> _t.Iterator[None]:
+    """Put back this thread's stack for signals, which the backend replaces.
+
+    Its own is freed with the model, and the next signal would then kill the process.
+    """
+    import ctypes
+
+    if sys.platform != "linux":
+        yield
+        return
+    sigaltstack, kept = ctypes.CDLL(None).sigaltstack, (ctypes.c_size_t * 3)()
+    sigaltstack(None, kept)
+    try:
+        yield
+    finally:
+        if sigaltstack(kept, None):  # too small for AMX, which is now in use
+            sigaltstack((ctypes.c_size_t * 3)(0, 2, 0), None)  # SS_DISABLE
+
+
+@_signal_stack_kept()
 def _check_machine(ov: _t.Any, setup: _Setup) -> None:
     """Raise if the runtime lacks the backend or the device."""
 
 
+@_signal_stack_kept()
 def _create(ov: _t.Any, config: _t.Any, setup: _Setup) -> _t.Any:
     # A core that is kept holds a freed model's threads, on which a fork's child hangs.
     core = ov.Core()
