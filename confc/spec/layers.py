@@ -225,7 +225,7 @@ def _add_override(spec: Spec, assignment: str, report: Report) -> None:
         spec.overrides += [Override(name, None, layer) for layer in target.layers]
         for model_name, cell in target.cells.items():
             cells = spec.targets[name].cells
-            cells.setdefault(model_name, Section(cell.origin)).layers += cell.layers
+            cells.setdefault(model_name, Section(cell.origin, own=True)).layers += cell.layers
             spec.overrides += [Override(name, model_name, layer) for layer in cell.layers]
 
 
