@@ -42,6 +42,8 @@ def comparable(key: Key, value: Any) -> Any:
         text = as_text(value)
         number = re.fullmatch(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{0,17}[1-9]|\.0)?", text)
         return (float(text) if number[2] else int(text)) if number else _Text(text)
+    if isinstance(value, str) and key.name == "architecture":
+        return re.sub(r"[\W_]", "", value).lower()  # no schema would catch pp_ocrv4 for PP-OCRv4
     if isinstance(value, str) and key.kind in _UNITS:
         return _UNITS[key.kind](value)
     return math.inf if value == "auto" and _is_number(key) else value
