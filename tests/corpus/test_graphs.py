@@ -5,6 +5,7 @@ import pytest
 from tests import corpus
 from tests.harness import graphs
 
+_NOT_FOR_ONES = {"picky", "on-text"}  # they rightly raise on the request that is tried
 _NOT_FORESEEN = {
     "fastdeploy-openvino": {"dead-node"},  # it raises at load
 }
@@ -13,7 +14,7 @@ _NOT_FORESEEN = {
 @pytest.mark.runtime
 @pytest.mark.parametrize("target", corpus.TARGETS)
 def test_it_is_refused_if_it_fails_and_only_then(tmp_path, target):
-    names = sorted(graphs.entries().keys() - _NOT_FORESEEN.get(target, set()))
+    names = sorted(graphs.entries().keys() - _NOT_FOR_ONES - _NOT_FORESEEN.get(target, set()))
     paths = [graphs.save(name, tmp_path) for name in names]
     misjudged = {}
     for name, verdict in zip(names, corpus.judge(target, paths, tmp_path, run=True), strict=True):
