@@ -26,6 +26,7 @@ class Point:
     threads: int | None = None  # of each worker
     rates: list[float] = field(default_factory=list)  # requests a second, in each turn
     latencies: list[float] = field(default_factory=list)
+    handicap: float = 1.0  # in a race; more for one that is late
 
     @property
     def rate(self) -> float:
@@ -42,15 +43,15 @@ class Point:
         return self.rate > other.rate and self.p95 < other.p95
 
     def add(self, rate: float, latencies: Sequence[float], limit: float | None) -> float:
-        """Adds a turn, and gives its cost for a race: the seconds a request, or more if it is late.
+        """Adds a turn, and gives its seconds a request.
 
         The p95 of a few runs is their slowest, so the race lets a stall or two pass.
         """
         self.rates.append(rate)
         self.latencies += latencies
         late = sum(seconds > limit for seconds in self.latencies) if limit else 0
-        if limit and late > 0.05 * len(self.latencies) + _STALLS:
-            return 2 * (self.p95 / limit) ** 2 / rate
+        allowed = 0.05 * len(self.latencies) + _STALLS
+        self.handicap = 2 * (self.p95 / limit) ** 2 if limit and late > allowed else 1
         return 1 / rate
 
 

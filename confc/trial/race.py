@@ -49,6 +49,7 @@ class Candidate:
     status: Status = "untried"
     relative: float = 1.0  # its time over that of the present settings
     interval: Estimate | None = None  # of `relative`, for a finalist
+    handicap: float = 1.0  # its time counts so many times, by all that is known of it now
     problem: str = ""
     wrong: bool = False  # it failed by its outputs
     measure: str | None = None  # that its outputs were judged by
@@ -72,6 +73,8 @@ class Race:
     """`candidates[0]` is the present settings; `start` verifies a candidate and readies it.
 
     The keys in `joint` are good or bad only together, so one loss is not held against a value.
+    `handicap` is asked after each turn. It is kept apart from the times, since a leader that
+    gets one would otherwise flatter all that are timed against it.
     """
 
     def __init__(
@@ -81,8 +84,9 @@ class Race:
         progress: Callable[[Candidate], None] = lambda _: None,
         clock: Callable[[], float] = time.monotonic,
         joint: Collection[str] = (),
+        handicap: Callable[[Candidate], float] = lambda _: 1,
     ) -> None:
-        self.joint = joint
+        self.joint, self.handicap = joint, handicap
         self.candidates, self.present = candidates, candidates[0]
         self.start, self.progress, self.clock = start, progress, clock
         self.running: dict[Candidate, Runner] = {}
@@ -90,6 +94,7 @@ class Race:
         self.turn_time: dict[Candidate, float] = {}
         self.ahead: list[Candidate] = []  # well ahead of the present settings after the heats
         self.quickest: dict[Candidate, float] = {}
+        self.retried: set[Candidate] = set()
         self.losses: Counter[tuple[str, object]] = Counter()
         self.untimed = {change for candidate in candidates for change in candidate.changes.items()}
 
@@ -102,7 +107,7 @@ class Race:
         self.present.status = "finalist"
         try:
             self._heats(deadline, sure if self.clock() < deadline else 0)
-            self.ahead = [candidate for candidate in self.running if candidate.relative < 1 / SLOW]
+            self.ahead = [one for one in self.running if self._cost(one) < 1 / SLOW]
             self._final(deadline)
         finally:
             for runner in self.running.values():
@@ -116,18 +121,21 @@ class Race:
     def _heats(self, deadline: float, sure: int) -> None:
         waiting = list(self.candidates[1:])
         least, most = (share * (deadline - self.clock()) for share in FINAL_SHARE)
-        while waiting:
+        while waiting or self._wronged():
             leader = self._leader()
-            final = INTERVAL_ROUNDS * self._round_time(skip_present=leader.relative < 0.5)
-            kept = least if leader.relative * VERY_SLOW > 1 else min(max(final, least), most)
+            final = INTERVAL_ROUNDS * self._round_time(skip_present=self._cost(leader) < 0.5)
+            kept = least if self._cost(leader) * VERY_SLOW > 1 else min(max(final, least), most)
             # One that fails at once has told nothing, so it gets a stand-in or two.
             failed = sum(candidate.status == "failed" for candidate in self.candidates)
             owed = sure and len(self.candidates) - 1 - len(waiting) < sure + min(failed, 2)
             until = math.inf if owed else deadline - kept
             if self.clock() >= until:
                 break
-            candidate = min(waiting, key=lambda candidate: self._priority(candidate, leader))
-            waiting.remove(candidate)
+            if candidate := self._wronged():
+                self.retried.add(candidate)
+            else:
+                candidate = min(waiting, key=lambda candidate: self._priority(candidate, leader))
+                waiting.remove(candidate)
             try:
                 self.running[candidate] = self.start(candidate, until)
             except OutOfTime:
@@ -138,10 +146,16 @@ class Race:
                 candidate.status = "finalist"
                 self._heat(candidate)
                 self.untimed -= set(candidate.changes.items())
-            if candidate.status == "failed" or candidate.relative > leader.relative * SLOW:
+            if candidate.status == "failed" or self._cost(candidate) > self._cost(leader) * SLOW:
                 self.losses.update(candidate.changes.items() - leader.changes.items())
             self.progress(candidate)
             self._drop_slowest()
+
+    def _wronged(self) -> Candidate | None:
+        """The best of those that lost to a leader who has since fallen behind them."""
+        out = (c for c in self.candidates if c.status == "dropped" and c not in self.retried)
+        best = min(out, key=_score, default=None)
+        return best if best and _score(best) < _score(self._leader()) else None
 
     def _priority(self, candidate: Candidate, leader: Candidate) -> float:
         """Lowest goes first: few changes from the leader, an untimed one, and none that lost."""
@@ -172,17 +186,18 @@ class Race:
             candidate.relative = leader.relative * median(ratios)
             # By its best round, so that one stall of the machine drops nobody.
             limit = SLOW if len(ratios) >= 3 else VERY_SLOW * (2 if len(ratios) == 1 else 1)
-            if min(ratios) > limit:
+            odds = candidate.handicap / leader.handicap
+            if min(ratios) * odds > limit:
                 self._drop(candidate)
                 return
-            if max(ratios) < 1 / limit:
+            if max(ratios) * odds < 1 / limit:
                 return
 
     def _drop_slowest(self) -> None:
         ranked = sorted(self._challengers(), key=_score)
         for place, candidate in enumerate(ranked):
             # The runner-up stays however slow, in case the leader fails later.
-            far_behind = place > 1 and candidate.relative > VERY_SLOW * ranked[0].relative
+            far_behind = place > 1 and self._cost(candidate) > VERY_SLOW * self._cost(ranked[0])
             if place >= FINALISTS or far_behind:
                 self._drop(candidate)
 
@@ -195,7 +210,7 @@ class Race:
             for candidate in order:
                 if (seconds := self._turn(candidate)) is not None:
                     candidate.times.append(seconds)
-            fastest = min(self._challengers(), key=lambda c: c.relative, default=self.present)
+            fastest = min(self._challengers(), key=self._cost, default=self.present)
             anchor = ratio(fastest.times, self.present.times).value
             for candidate in self._challengers():
                 candidate.interval = ratio(candidate.times, self.present.times, CONFIDENCE)
@@ -218,7 +233,7 @@ class Race:
         return sum(self.turn_time.get(candidate, 0) for candidate in candidates)
 
     def _winner(self) -> Candidate:
-        gaining = (rival for rival in self._challengers() if rival.relative <= 1 - LEAST_GAIN)
+        gaining = (one for one in self._challengers() if self._cost(one) <= 1 - LEAST_GAIN)
         better = [rival for rival in gaining if self._beats_present(rival, by=0)]
         return min(better, key=_score, default=self.present)
 
@@ -238,8 +253,13 @@ class Race:
             candidate.fail(failure)
             return None
         self.turn_time[candidate] = self.clock() - started
+        candidate.handicap = self.handicap(candidate)
         self.quickest[candidate] = min(seconds, self.quickest.get(candidate, seconds))
         return seconds
+
+    def _cost(self, candidate: Candidate) -> float:
+        """Over that of the present settings, with both handicaps."""
+        return candidate.relative * candidate.handicap / self.present.handicap
 
     def _drop(self, candidate: Candidate) -> None:
         self.running.pop(candidate).close()
@@ -255,12 +275,13 @@ class Race:
 
 def _score(candidate: Candidate) -> float:
     """Its relative time, and a little for each change, so that a tie goes to the shorter spec."""
-    return candidate.relative + TIE * candidate.relative * len(candidate.changes)
+    return candidate.relative * candidate.handicap * (1 + TIE * len(candidate.changes))
 
 
 def _beats(candidate: Candidate, other: Candidate, by: float) -> bool:
     """Does it take less time, by more than that share, beyond the noise?"""
-    ratios = [a / b for a, b in zip(candidate.times, other.times, strict=False)]
+    odds = candidate.handicap / other.handicap
+    ratios = [odds * a / b for a, b in zip(candidate.times, other.times, strict=False)]
     if len(ratios) >= INTERVAL_ROUNDS:
         return estimate(ratios, CONFIDENCE).high < 1 - by
     # Too few for an interval, as with a slow model: then every round has to be far apart.

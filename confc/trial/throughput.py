@@ -208,8 +208,9 @@ class Search:
                 tried = sum(other.status != "untried" for other in field) - 1
                 self.progress(f"{deployment.label}: {tried}/{len(field) - 1}", one)
 
+        race = Race(field, start, show, joint=JOINT, handicap=lambda one: points[one].handicap)
         try:
-            fastest = Race(field, start, show, joint=JOINT).run(start(field[0]), deadline)
+            fastest = race.run(start(field[0]), deadline)
         except Failure as failure:
             subject.result.verdict, subject.result.reason = "failed", failure.message
             help, at = "try fewer workers, or a smaller batch", deployment.at(BATCH, "workers")

@@ -148,10 +148,10 @@ def test_a_candidate_is_timed_even_if_its_start_outlasts_the_budget():
 class Server:
     """A model that gains from batches, on two CPUs where one run in fifty stalls."""
 
-    LIMIT = 0.05
-
-    def __init__(self, seed):
+    def __init__(self, seed, limit, slowdown):
+        """Every other quarter of a minute, it is slower by that factor."""
         self.random, self.now, self.points = random.Random(seed), 0.0, {}
+        self.limit, self.slowdown, self.phase = limit, slowdown, seed % 30
 
     @staticmethod
     def rate(changes):
@@ -168,24 +168,49 @@ class Server:
         def turn():
             self.now += 0.3
             usual = self.rate(candidate.changes) * self.random.lognormvariate(0, 0.1)
+            usual /= self.slowdown if (self.now + self.phase) // 15 % 2 else 1
             runs = [
                 workers * batch / usual + 0.03 * (self.random.random() < 0.02)
                 for _ in range(max(int(0.25 * usual / batch), 1))
             ]
             rate = workers * batch * len(runs) / sum(runs)
-            return point.add(rate, [run + (batch - 1) / rate for run in runs], self.LIMIT)
+            return point.add(rate, [run + (batch - 1) / rate for run in runs], self.limit)
 
         return SimpleNamespace(turn=turn, close=lambda: None)
 
+    def pick(self, budget):
+        axes = {"workers": [1, 2], BATCH: [32, 0, 2, 4, 8, 16], "level": [1, 1.01]}
+        every = space(**axes, threads=[2, 1], quiet=[False, True])
+        field = [Candidate(c) for c in every if len(c.keys() & {"workers", "threads", "quiet"}) < 2]
+        race = Race(
+            field,
+            self.start,
+            clock=lambda: self.now,
+            joint=JOINT,
+            handicap=lambda one: self.points[one].handicap,
+        )
+        return best_within(self.limit, self.points, race.run(self.start(field[0]), budget)).changes
+
 
 def test_a_search_for_throughput_is_not_misled_by_stalls_or_by_batches_that_are_late():
-    axes = {"workers": [1, 2], BATCH: [32, 0, 2, 4, 8, 16], "level": [1, 1.01]}
-    changes = space(**axes, threads=[2, 1], quiet=[False, True])
-    changes = [one for one in changes if len(one.keys() & {"workers", "threads", "quiet"}) < 2]
-    best, near = Server.rate({"workers": 2, BATCH: 8}), 0
-    for seed in range(40):
-        server, field = Server(seed), [Candidate(one) for one in changes]
-        race = Race(field, server.start, clock=lambda server=server: server.now, joint=JOINT)
-        fastest = race.run(server.start(field[0]), 60)
-        near += Server.rate(best_within(Server.LIMIT, server.points, fastest).changes) > 0.9 * best
-    assert near >= 36
+    best = Server.rate({"workers": 2, BATCH: 8})
+    picks = [Server(seed, 0.05, slowdown=1).pick(60) for seed in range(40)]
+    assert sum(Server.rate(pick) > 0.9 * best for pick in picks) >= 36
+
+
+@pytest.mark.parametrize("limit", [0.035, 0.04])
+def test_a_leader_that_turns_out_late_does_not_take_good_candidates_with_it(limit):
+    """Batches of 8 keep to the limit only while the machine is quick."""
+    best = Server.rate({"workers": 2, BATCH: 4})
+    shares = [Server.rate(Server(seed, limit, slowdown=1.4).pick(120)) / best for seed in range(40)]
+    assert min(shares) > 0.8 and sum(share > 0.9 for share in shares) >= 36
+
+
+def test_one_that_lost_to_a_leader_who_then_fails_is_tried_again():
+    def speed(changes, turn):
+        if changes.get("a") == 2 and turn > 4:
+            raise Failure("crashed")
+        return {None: 0.05, 1: 0.005, 2: 0.001}.get(changes.get("a"), 0.1)
+
+    order = [{}, {"a": 2}, {"a": 1}, *({"a": n} for n in range(3, 9))]
+    assert Machine(0, speed).race(order).changes == {"a": 1}
