@@ -25,6 +25,14 @@ _IN_JSON = {name: word for word, name in TABLES["types"]["pir"].items()}
 _PADDLE_ROWS = [(n, width, t, _IN_JSON.get(t, t)) for n, (t, width) in _PADDLE_TYPES.items()]
 
 
+class _Fields(dict[str, object]):
+    """Its keys are attributes too, since Jinja gets to `a.key` of a dict by an exception."""
+
+    def __init__(self, values: Mapping[str, object]) -> None:
+        super().__init__(values)
+        vars(self).update(values)
+
+
 def context(program: Program, target: Target, runtime: Runtime) -> dict[str, Any]:
     deployments, about = target.deployments, runtime.about
     types = runtime.own_rows.enum.get("cpp_type", {})
@@ -56,8 +64,8 @@ def context(program: Program, target: Target, runtime: Runtime) -> dict[str, Any
         # On a device whose index the runtime does not let one choose.
         "fixed_device": any("device_id" not in d.honoured for d in indexed),
         "uses_cache_dir": any("cache_dir" in deployment.honoured for deployment in deployments),
-        "guards": guarded,  # of each deployment
-        "uses": uses,  # whether any of them has each of those
+        "guards": list(map(_Fields, guarded)),  # of each deployment
+        "uses": _Fields(uses),  # whether any of them has each of those
         "cached": uses["cache_key"],
         "dialects": {deployment.model.dialect for deployment in deployments},
         "paddle_types": _PADDLE_TYPES,
