@@ -1,6 +1,7 @@
 """What the pipelines' outputs write."""
 
 import ast
+import re
 
 import pytest
 
@@ -29,6 +30,16 @@ def test_python_is_implied_and_all_of_it_is_clean(tmp_path):
     assert {file.name for file in folder.iterdir()} == names
     assert_ruff_passes(folder)
     assert_ruff_passes(folder, target_version=None)
+
+
+def test_idle_threads_do_not_spin_through_the_next_models_run(tmp_path):
+    def entries(text):
+        code = (build(parts.lay_out(tmp_path), text) / "t/ocr.py").read_text("utf-8")
+        return re.findall(r'"session.force_spinning_stop", "(.)"', code)
+
+    assert entries(SPEC) == ["1", "1"]
+    assert entries(f'{SPEC}ort.config."session.force_spinning_stop" = "0"') == ["0", "0"]
+    assert entries(SPEC.replace('"paddlex", "rapidocr"', '"python"')) == []
 
 
 def test_one_model_can_be_checked_alone(tmp_path):
