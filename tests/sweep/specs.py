@@ -108,6 +108,9 @@ def judge(specs: list[Settings]) -> list[Judged]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "confc.toml").write_text("\n".join(lines), "utf-8")
         program = analyse(Path(folder, "confc.toml"), report)
+    if len(specs) > 1 and any(one.code == "limit" for one in report.diagnostics()):
+        half = len(specs) // 2  # together they have more errors than confc reports
+        return judge(specs[:half]) + judge(specs[half:])
     errors, faults = {}, {}
     for one in report.diagnostics():
         for name in [label.split("/")[0] for label in one.deployments] or [f"t{one.line - 3}"]:

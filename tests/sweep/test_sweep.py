@@ -5,9 +5,17 @@ import random
 import pytest
 
 from confc.pipeline import joined_schema
+from confc.spec import limits
+from tests.harness import MODELS
 from tests.sweep import models, specs, trials
 
 NEWEST = ["paddle-3.3", "onnxruntime", "openvino", "fastdeploy", "lite"]
+
+
+def test_more_specs_are_judged_than_confc_reports_errors_for():
+    base = {("runtime",): "onnxruntime@1.32", ("path",): str(MODELS / "tiny.onnx")}
+    judged = specs.judge([base | {("threads",): n} for n in range(-limits.MAX_ERRORS - 5, 3)])
+    assert [one.accepted for one in judged] == [False] * (limits.MAX_ERRORS + 6) + [True] * 2
 
 
 @pytest.mark.runtime
