@@ -29,7 +29,8 @@ def test_generated_tables_are_current_and_links_lead_somewhere(page):
 
 @each_page
 def test_the_specs_in_the_docs_compile(tmp_path, page):
-    graph = graphs.parse("(float[batch_size] x) => (float[batch_size] y) { y = Neg (x) }")
+    tensor = "float[batch_size, sequence_length]"
+    graph = graphs.parse(f"({tensor} x) => ({tensor} y) {{ y = Neg (x) }}")
     (tmp_path / "minilm.onnx").write_bytes(graph.SerializeToString())
     for text in blocks(page, "toml"):
         data = tomli.loads(text)
