@@ -83,7 +83,7 @@ def environment() -> jinja2.Environment:
         dotted=show_version,
         distinct=lambda items: sorted(set(items)),
         having=_having,
-        # Jinja's selectattr takes ten times as long.
+        # Jinja's selectattr is slow enough to show in a large build.
         with_fact=lambda deployments, name: [d for d in deployments if getattr(d.facts, name)],
         setting=Deployment.get,
         chosen=lambda options: [option for option, wanted in options.items() if wanted],
