@@ -113,6 +113,8 @@ class Player:
             else:
                 words = [self._filled(word) for word in words]
                 reply = self.driver.ask(" ".join([verb, *words]))
+                ended = reply.startswith("ok status ")  # which a parent says of its child
+                assert ended == (verb == "exit"), f"{step}\ngave {reply}\n{self.driver.tail()}"
                 options = map(shlex.split, (expected or "ok").split(" | "))
                 held = any(self._holds(option, verb, words, reply) for option in options)
                 assert held, f"{step}\ngave {reply[:1500]}"

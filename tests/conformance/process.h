@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 #ifndef _WIN32
+#include <glob.h>
+#include <poll.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -37,6 +39,35 @@ int __lsan_is_turned_off(void) { return is_child; }
 
 static void on_signal(int number) { (void)number; }
 
+#ifdef __SANITIZE_ADDRESS__
+static int threads_awake(void) {
+  int count = 0;
+  glob_t found;
+  if (glob("/proc/self/task/*/stat", 0, NULL, &found)) return 0;
+  for (size_t i = 0; i < found.gl_pathc; ++i) {
+    FILE* file = fopen(found.gl_pathv[i], "r");
+    char line[64] = "";
+    if (!file) continue; /* the thread has ended */
+    if (fgets(line, sizeof line, file) && !strstr(line, ") S ")) ++count;
+    fclose(file);
+  }
+  globfree(&found);
+  return count;
+}
+#endif
+
+/* Unlike glibc's malloc, the sanitizer's stays locked in the child if another thread is in it at
+   the fork. So there the runtime's threads get two seconds to fall asleep. */
+static pid_t fork_at_rest(void) {
+#ifdef __SANITIZE_ADDRESS__
+  for (int tries = 0, quiet = 0; tries < 1000 && quiet < 3; ++tries) {
+    poll(NULL, 0, 2);
+    quiet = threads_awake() > 1 ? 0 : quiet + 1;
+  }
+#endif
+  return fork();
+}
+
 /* The reply; NULL for any other command. */
 static const char* do_to_process(const char* verb, const char* word) {
   static char text[2048];
@@ -50,7 +81,7 @@ static const char* do_to_process(const char* verb, const char* word) {
   if (!strcmp(verb, "exit")) exit(0);
   if (!strcmp(verb, "fork")) {
     int status = 0;
-    const pid_t child = fork();
+    const pid_t child = fork_at_rest();
     if (!child) return is_child = 1, alarm(30), "";
     waitpid(child, &status, 0);
     snprintf(text, sizeof text, "status %d", status);

@@ -6,6 +6,7 @@ from confc.runtimes import runtimes
 from tests.conformance.hosts import DEPLOYED, HOSTS, LANGUAGES
 from tests.conformance.machines import MACHINES
 from tests.conformance.play import SCENARIOS, needs, play, plays, scenarios
+from tests.conformance.player import Driver, Player
 
 CHOSEN = os.environ.get("CONFC_SCENARIO", "")  # part of a name, to play only some
 PAIRS = [(h, name) for h in HOSTS for name, one in LANGUAGES.items() if one.runs_on(HOSTS[h])]
@@ -51,3 +52,15 @@ def test_the_list_reaches_every_runtime_and_has_no_idle_part():
         assert set(host.ci) <= set(host.languages) <= LANGUAGES.keys()
     for name in SCENARIOS:
         assert any(plays(name, HOSTS[h], LANGUAGES[language]) for h, language in PAIRS), name
+
+
+@pytest.mark.runtime
+def test_a_child_that_dies_fails_the_step_that_killed_it(tmp_path):
+    """Its parent answers in its place, and says ok."""
+    replies = "printf '\\n@ ok\\n'; read line; printf '\\n@ ok status 14\\n'; read line"
+    driver = Driver(["sh", "-c", f"read line; {replies}"], {}, tmp_path / "log", 60)
+    try:
+        with pytest.raises(AssertionError, match="close m\ngave ok status 14"):
+            Player(HOSTS["openvino-xml"], driver, tmp_path / "work").play("close m")
+    finally:
+        driver.kill()
