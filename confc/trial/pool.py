@@ -96,6 +96,10 @@ class Pool:
         self._serve(0)
         self._rest(check=True)
 
+    @property
+    def handicap(self) -> float:
+        return self.point.handicap
+
     def turn(self) -> float:
         with self.track.load.watching(self.trials):
             served = self._serve(_TURN)

@@ -35,6 +35,14 @@ Status = Literal["untried", "failed", "dropped", "finalist"]
 
 
 class Runner(Protocol):
+    @property
+    def handicap(self) -> float:
+        """How many times its seconds count, by all its turns so far.
+
+        It is kept apart from the times, since a leader that gets one would otherwise flatter
+        all that are timed against it.
+        """
+
     def turn(self) -> float:
         """The seconds that a run takes just now. May raise Failure or OutOfTime."""
 
@@ -49,7 +57,7 @@ class Candidate:
     status: Status = "untried"
     relative: float = 1.0  # its time over that of the present settings
     interval: Estimate | None = None  # of `relative`, for a finalist
-    handicap: float = 1.0  # its time counts so many times, by all that is known of it now
+    handicap: float = 1.0  # its runner's, after the last turn
     problem: str = ""
     wrong: bool = False  # it failed by its outputs
     measure: str | None = None  # that its outputs were judged by
@@ -73,8 +81,6 @@ class Race:
     """`candidates[0]` is the present settings; `start` verifies a candidate and readies it.
 
     The keys in `joint` are good or bad only together, so one loss is not held against a value.
-    `handicap` is asked after each turn. It is kept apart from the times, since a leader that
-    gets one would otherwise flatter all that are timed against it.
     """
 
     def __init__(
@@ -84,9 +90,8 @@ class Race:
         progress: Callable[[Candidate], None] = lambda _: None,
         clock: Callable[[], float] = time.monotonic,
         joint: Collection[str] = (),
-        handicap: Callable[[Candidate], float] = lambda _: 1,
     ) -> None:
-        self.joint, self.handicap = joint, handicap
+        self.joint = joint
         self.candidates, self.present = candidates, candidates[0]
         self.start, self.progress, self.clock = start, progress, clock
         self.running: dict[Candidate, Runner] = {}
@@ -121,7 +126,7 @@ class Race:
     def _heats(self, deadline: float, sure: int) -> None:
         waiting = list(self.candidates[1:])
         least, most = (share * (deadline - self.clock()) for share in FINAL_SHARE)
-        while waiting or self._wronged():
+        while (wronged := self._wronged()) or waiting:
             leader = self._leader()
             final = INTERVAL_ROUNDS * self._round_time(skip_present=self._cost(leader) < 0.5)
             kept = least if self._cost(leader) * VERY_SLOW > 1 else min(max(final, least), most)
@@ -131,7 +136,7 @@ class Race:
             until = math.inf if owed else deadline - kept
             if self.clock() >= until:
                 break
-            if candidate := self._wronged():
+            if candidate := wronged:
                 self.retried.add(candidate)
             else:
                 candidate = min(waiting, key=lambda candidate: self._priority(candidate, leader))
@@ -253,7 +258,7 @@ class Race:
             candidate.fail(failure)
             return None
         self.turn_time[candidate] = self.clock() - started
-        candidate.handicap = self.handicap(candidate)
+        candidate.handicap = self.running[candidate].handicap
         self.quickest[candidate] = min(seconds, self.quickest.get(candidate, seconds))
         return seconds
 

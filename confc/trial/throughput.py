@@ -208,7 +208,7 @@ class Search:
                 tried = sum(other.status != "untried" for other in field) - 1
                 self.progress(f"{deployment.label}: {tried}/{len(field) - 1}", one)
 
-        race = Race(field, start, show, joint=JOINT, handicap=lambda one: points[one].handicap)
+        race = Race(field, start, show, joint=JOINT)
         try:
             fastest = race.run(start(field[0]), deadline)
         except Failure as failure:

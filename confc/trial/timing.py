@@ -99,6 +99,8 @@ class Entry(NamedTuple):
 class Team:
     """One or more deployments, which are timed as one."""
 
+    handicap = 1.0
+
     def __init__(self, runners: Sequence[TrialRunner], load: Load) -> None:
         self.runners = runners
         for runner in runners:

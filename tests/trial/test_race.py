@@ -36,6 +36,8 @@ class Machine:
 
 
 class Runner:
+    handicap = 1
+
     def __init__(self, machine, candidate):
         self.machine, self.candidate = machine, candidate
         machine.alive += 1
@@ -174,21 +176,18 @@ class Server:
                 for _ in range(max(int(0.25 * usual / batch), 1))
             ]
             rate = workers * batch * len(runs) / sum(runs)
-            return point.add(rate, [run + (batch - 1) / rate for run in runs], self.limit)
+            seconds = point.add(rate, [run + (batch - 1) / rate for run in runs], self.limit)
+            runner.handicap = point.handicap
+            return seconds
 
-        return SimpleNamespace(turn=turn, close=lambda: None)
+        runner = SimpleNamespace(turn=turn, close=lambda: None)
+        return runner
 
     def pick(self, budget):
         axes = {"workers": [1, 2], BATCH: [32, 0, 2, 4, 8, 16], "level": [1, 1.01]}
         every = space(**axes, threads=[2, 1], quiet=[False, True])
         field = [Candidate(c) for c in every if len(c.keys() & {"workers", "threads", "quiet"}) < 2]
-        race = Race(
-            field,
-            self.start,
-            clock=lambda: self.now,
-            joint=JOINT,
-            handicap=lambda one: self.points[one].handicap,
-        )
+        race = Race(field, self.start, clock=lambda: self.now, joint=JOINT)
         return best_within(self.limit, self.points, race.run(self.start(field[0]), budget)).changes
 
 
