@@ -36,6 +36,7 @@ RANGE = {"min": [1, 3, 8, 8], "opt": [1, 3, 16, 16], "max": [2, 3, 32, 32]}
 # Keys that a base fixes, or whose values only make sense for a given model.
 FIXED = {"device", "backend", "engine", "format", "inputs", "allow", "tolerance", "params", "path"}
 FIXED |= {"ort.custom_ops", "openvino.extensions"}
+BATCH = 150  # specs, which together have fewer errors than confc stops at
 Settings = dict[tuple[str, ...], object]
 
 
@@ -100,17 +101,18 @@ def atoms(on_cpu: bool) -> Iterator[Settings]:
 
 
 def judge(specs: list[Settings]) -> list[Judged]:
-    """What confc says of each. They are compiled together, as the targets of one spec."""
-    if not specs:
-        return []
+    """What confc says of each. They are compiled in batches, as the targets of one spec."""
+    starts = range(0, len(specs), BATCH)
+    return [one for start in starts for one in _judge_together(specs[start : start + BATCH])]
+
+
+def _judge_together(specs: list[Settings]) -> list[Judged]:
     lines = ["[models.net]", "[targets]", *(f"t{i} = {as_toml(s)}" for i, s in enumerate(specs))]
     report = Report()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "confc.toml").write_text("\n".join(lines), "utf-8")
         program = analyse(Path(folder, "confc.toml"), report)
-    if len(specs) > 1 and any(one.code == "limit" for one in report.diagnostics()):
-        half = len(specs) // 2  # together they have more errors than confc reports
-        return judge(specs[:half]) + judge(specs[half:])
+    assert "limit" not in (one.code for one in report.diagnostics()), "make BATCH smaller"
     errors, faults = {}, {}
     for one in report.diagnostics():
         for name in [label.split("/")[0] for label in one.deployments] or [f"t{one.line - 3}"]:
