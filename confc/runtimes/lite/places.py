@@ -62,10 +62,11 @@ def readable(texts: Iterable[str]) -> dict[str, Place]:
     return places
 
 
-def expand(place: Place, sets: Sets) -> list[Place]:
+@cache
+def expand(place: Place, sets: Sets) -> tuple[Place, ...]:
     """Every place that `place` stands for, in the order of the sets."""
     choices = (every if name == ANY else [name] for name, every in zip(place, sets, strict=True))
-    return [Place(*parts) for parts in product(*choices)]
+    return tuple(Place(*parts) for parts in product(*choices))
 
 
 def spelling(place: Place, language: str) -> tuple[str, ...]:
