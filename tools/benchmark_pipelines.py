@@ -2,7 +2,7 @@
 
     .venv/bin/python tools/benchmark_pipelines.py [CASE ...] [--budget SECONDS] [--rounds N]
 
-It needs a quiet machine for about 10 minutes. The sides of a case are processes that take turns,
+It needs a quiet machine for about 15 minutes. The sides of a case are processes that take turns,
 and a ratio is the median over the rounds, with its 95% interval. It prints the tables of
 docs/reference/performance.md, and fails if a text differs or a goal is missed.
 """
@@ -32,13 +32,11 @@ WORKER = Path(__file__).with_name("benchmark_pipelines_worker.py")
 CPUS = len(os.sched_getaffinity(0))
 OURS, ORT = "confc, after `tune`", "its ONNX Runtime engine"
 # RapidOCR's OpenVINO engine takes bf16 wherever the CPU has it, and tune only when it is asked to.
-# There, this side is the one that is held to the pipeline's best.
-HALF = "confc, after `tune --precisions bf16`"
-# That engine also pins its threads, which suits only a machine with one process. It has no goal.
-PINNED = "the same, with `openvino.pinning = true`"
+# There, each of confc's sides is held to the best engine of its own precision.
+HALF, OPENVINO = "confc, after `tune --precisions bf16`", "its OpenVINO engine"
 HAS_BF16 = "_bf16" in Path("/proc/cpuinfo").read_text()
-GOALS = {"ort": 0.6, "best": 1.05}
-SLOW, SLOW_ROUNDS = 2.5, 3  # a side that takes more seconds than this gets only so many rounds
+ORT_GOAL, BEST_GOAL = 0.6, 1.05
+SLOW, SLOW_ROUNDS = 1.2, 5  # a side that takes more seconds than this gets only so many rounds
 REST = 0.15  # for threads that spin after a run
 
 
@@ -64,9 +62,12 @@ def rapidocr_sides(files):
     sides = {
         ORT: {},  # as installed
         "the same, with the memory arena": {"EngineConfig.onnxruntime.enable_cpu_mem_arena": True},
-        "its OpenVINO engine": openvino,
+        OPENVINO: openvino,
     }
-    return {title: {"params": models | params} for title, params in sides.items()}
+    sides = {title: {"params": models | params} for title, params in sides.items()}
+    if HAS_BF16:
+        sides["the same, patched to stay in fp32"] = sides[OPENVINO] | {"fp32": True}
+    return sides
 
 
 def cases():
@@ -151,9 +152,6 @@ def measure(title, package, word, models, stock, args):
     if HAS_BF16 and word == "rapidocr":
         picks[HALF] = tune("half", word, models, args.budget, "--precisions", "bf16")
         sides[HALF] = f"deployment_{word}", {}, "half"
-        if "openvino@" in picks[HALF]:
-            command("build", "half.toml", "--set", "targets.cpu.openvino.pinning=true", "-o", "pin")
-            sides[PINNED], picks[PINNED] = (*sides[HALF][:2], "pin"), "as above"
     first, times = race(sides, args.rounds)
     rows, good = [], True
     for name, answer in first.items():
@@ -164,13 +162,14 @@ def measure(title, package, word, models, stock, args):
             good &= same
         else:
             rows.append(f"| {title} | {name} | | fails with {answer['error']} |")
-    best = min((name for name in times if name in stock), key=lambda name: median(times[name]))
+    fastest = sorted(times.keys() & stock, key=lambda name: median(times[name]))
+    exact = [name for name in fastest if not (HAS_BF16 and name == OPENVINO)]
     summary = []
     for name, pick in picks.items():
-        found = {"ort": ratio(times[name], times[ORT]), "best": ratio(times[name], times[best])}
-        goals = {OURS: ["ort"] if HALF in picks else GOALS, HALF: GOALS, PINNED: []}[name]
-        good &= all(found[goal].value <= GOALS[goal] for goal in goals)
-        ratios = ("{:.2f} ({:.2f} to {:.2f})".format(*one) for one in found.values())
+        found = [ratio(times[name], times[peer]) for peer in (ORT, exact[0], fastest[0])]
+        over_ort, over_exact, over_fastest = (one.value for one in found)
+        good &= over_ort <= ORT_GOAL and (over_fastest if name == HALF else over_exact) <= BEST_GOAL
+        ratios = ("{:.2f} ({:.2f} to {:.2f})".format(*one) for one in found)
         summary.append(f"| {' | '.join([title, name, pick, *ratios])} |")
     return rows, "\n".join(summary), good
 
@@ -180,7 +179,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(known)}")
     parser.add_argument("--budget", type=int, default=60, help="of each tune, in seconds")
-    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--rounds", type=int, default=41)
     args = parser.parse_args()
     os.environ["VIRTUAL_ENV"] = str(environment("pipelines").python.parents[1])
     results = []
@@ -192,10 +191,9 @@ def main():
         print(*results[-1][0], results[-1][1], sep="\n", file=sys.stderr)
     print("| pipeline | engine | ms | text |\n|---|---|---|---|")
     print(*(row for rows, _, _ in results for row in rows), sep="\n")
-    print(
-        "\n| pipeline | side | tune's pick | confc / its ONNX Runtime engine | confc / its best |"
-    )
-    print("|---|---|---|---|---|", *(row for _, row, _ in results), sep="\n")
+    peers = "its ONNX Runtime", "its fastest in fp32", "its fastest"
+    print(f"\n| pipeline | side | tune's pick | over {' | over '.join(peers)} |")
+    print("|---|---|---|---|---|---|", *(row for _, row, _ in results), sep="\n")
     return not all(good for _, _, good in results)
 
 

@@ -19,6 +19,14 @@ def draw():
     page.save("page.png")
 
 
+def hold_to_fp32():
+    """RapidOCR has no key for OpenVINO's precision."""
+    from rapidocr.inference_engine.openvino.device_config import CPUConfig
+
+    stock = CPUConfig.get_config
+    CPUConfig.get_config = lambda self: stock(self) | {"INFERENCE_PRECISION_HINT": "f32"}
+
+
 def reader(module, options):
     package = importlib.import_module(module)
     if "rapidocr" not in module:
@@ -27,6 +35,8 @@ def reader(module, options):
     for key, value in options.get("params", {}).items():
         if key.endswith("engine_type"):
             options["params"][key] = package.EngineType(value)
+    if options.pop("fp32", False):
+        hold_to_fp32()
     pipeline = package.RapidOCR(**options)
     return lambda: pipeline("page.png").txts
 
