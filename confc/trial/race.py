@@ -22,7 +22,9 @@ HEAT_ROUNDS = 5
 HEAT_SECONDS = 2.5  # after which no further round of a heat begins
 FINALISTS = 3  # beside the present settings; each holds a process
 FINAL_ROUNDS = 60
-OVERTIME_ROUNDS = 4  # past the deadline, for one that is well ahead and not yet proved so
+# Past the deadline, for one that is well ahead and not yet proved so: so many rounds of the final
+# however slow they are, and then more for so many seconds, since it takes 12 to outweigh a stall.
+OVERTIME_ROUNDS, OVERTIME_SECONDS = 4, 10
 VERY_SLOW = 1.6  # times the leader, after one round
 SLOW = 1.25  # times the leader, after three
 CONFIDENCE = 0.99
@@ -228,10 +230,16 @@ class Race:
             skip_present = skip_present or self._beats_present(leader, by=0.5)
             compared = len(self._challengers()) + (0 if skip_present else 1)
             settled = number >= INTERVAL_ROUNDS and compared <= 1
-            unproved = leader in self.ahead and self._winner() is self.present
-            late = self.clock() + self._round_time(skip_present) > deadline
-            if settled or (late and not (unproved and number < OVERTIME_ROUNDS)):
+            left = deadline - self.clock() - self._round_time(skip_present)
+            if settled or (left < 0 and not self._earns_overtime(leader, number, -left)):
                 return
+
+    def _earns_overtime(self, leader: Candidate, rounds: int, seconds: float) -> bool:
+        if self._winner() is not self.present:
+            return False
+        if self.running.keys() & self.ahead and rounds < OVERTIME_ROUNDS:
+            return True
+        return self._cost(leader) < 1 / SLOW and seconds < OVERTIME_SECONDS
 
     def _round_time(self, skip_present: bool) -> float:
         candidates = self._challengers() if skip_present else self.running

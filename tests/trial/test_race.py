@@ -105,6 +105,19 @@ def test_few_rounds_of_noise_rarely_change_the_settings(seconds):
     assert sum(bool(winner.changes) for winner in winners) <= 3
 
 
+@pytest.mark.parametrize("share", [0.6, 0.7])
+def test_a_stall_in_a_short_final_does_not_lose_a_large_gain(share):
+    """As when a target's three models and its runtimes share the default budget."""
+
+    def speed(changes, _):
+        return 0.25 * (share if "a" in changes else 1) * changes.get("b", 1)
+
+    machines = [Machine(seed, speed) for seed in range(100)]
+    winners = [machine.race(space(b=[1, 1.7, 2], a=[0, 1]), budget=9) for machine in machines]
+    assert sum(winner.changes == {"a": 1} for winner in winners) >= 85
+    assert max(machine.now for machine in machines) < 22
+
+
 def test_a_hopeless_candidate_gets_one_turn():
     machine = Machine(0, lambda changes, _: 0.5 if changes else 0.02)
     assert machine.race(space(a=[0, 1])).changes == {}
