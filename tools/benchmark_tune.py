@@ -109,7 +109,7 @@ def measure(runtime, name, scratch):
     def start(unit, source=None):
         trial = Trial(job._replace(unit=unit), scratch, options.timeout)
         if source:
-            trial.module.write_text(source)
+            trial.module.write_text(trial.module.read_text() + source)
         try:
             trial.start()
             return TrialRunner(trial, reference)
