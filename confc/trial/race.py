@@ -114,7 +114,7 @@ class Race:
         self.present.status = "finalist"
         try:
             self._heats(deadline, sure if self.clock() < deadline else 0)
-            self.ahead = [one for one in self.running if self._cost(one) < 1 / SLOW]
+            self.ahead = list(filter(self._is_well_ahead, self.running))
             self._final(deadline)
         finally:
             for runner in self.running.values():
@@ -239,7 +239,10 @@ class Race:
             return False
         if self.running.keys() & self.ahead and rounds < OVERTIME_ROUNDS:
             return True
-        return self._cost(leader) < 1 / SLOW and seconds < OVERTIME_SECONDS
+        return self._is_well_ahead(leader) and seconds < OVERTIME_SECONDS
+
+    def _is_well_ahead(self, candidate: Candidate) -> bool:
+        return self._cost(candidate) < 1 / SLOW
 
     def _round_time(self, skip_present: bool) -> float:
         candidates = self._challengers() if skip_present else self.running
